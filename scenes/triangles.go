@@ -1,0 +1,103 @@
+package scenes
+
+import (
+	"math"
+	"slices"
+
+	"example.com/rtbench/scenes/geom"
+)
+
+// Vertex returns vertex i in its BLAS's space, as every back end sees it.
+func (g *Geometry) Vertex(i uint32) [3]float32 {
+	if g.Transform == nil {
+		return g.Vertices[i]
+	}
+	return g.transformed(i)
+}
+
+func (g *Geometry) transformed(i uint32) [3]float32 {
+	m := g.Transform.Affine()
+	return m.Point(geom.Widen(g.Vertices[i])).Narrow()
+}
+
+// Triangle returns triangle i in its BLAS's space.
+func (g *Geometry) Triangle(i int) geom.Triangle {
+	t := &g.Triangles[i]
+	if g.Transform != nil {
+		return geom.Triangle{A: geom.Widen(g.transformed(t[0])), B: geom.Widen(g.transformed(t[1])), C: geom.Widen(g.transformed(t[2]))}
+	}
+	return geom.Triangle{A: widen(&g.Vertices[t[0]]), B: widen(&g.Vertices[t[1]]), C: widen(&g.Vertices[t[2]])}
+}
+
+// widen is geom.Widen without the copy of the array that passing it costs.
+func widen(p *[3]float32) geom.Vec { return geom.V(float64(p[0]), float64(p[1]), float64(p[2])) }
+
+// Solid reports whether a triangle with these corners can be hit: they are
+// finite and not on one line.
+func Solid(a, b, c *[3]float32) bool {
+	p := widen(a)
+	n := widen(b).Sub(p).Cross(widen(c).Sub(p)).MaxAbs()
+	return n > 0 && n <= math.MaxFloat64
+}
+
+// Solid reports whether triangle i can be hit.
+func (g *Geometry) Solid(i int) bool {
+	t := &g.Triangles[i]
+	if g.Transform == nil {
+		return Solid(&g.Vertices[t[0]], &g.Vertices[t[1]], &g.Vertices[t[2]])
+	}
+	a, b, c := g.transformed(t[0]), g.transformed(t[1]), g.transformed(t[2])
+	return Solid(&a, &b, &c)
+}
+
+// Defined returns the geometry in a form for which Vulkan defines the result,
+// with ids unchanged: the transform applied, non-finite vertices all NaN (which
+// makes their triangles inactive), and line triangles shrunk to points, since
+// rounding in a tracer can give a line an area. It shares what it leaves alone.
+func (g *Geometry) Defined() Geometry {
+	out := Geometry{Vertices: g.Vertices, Triangles: g.Triangles, NonOpaque: g.NonOpaque}
+	finite := func(p [3]float32) bool { return geom.Widen(p).Finite() }
+	if g.Transform != nil || slices.ContainsFunc(g.Vertices, func(p [3]float32) bool { return !finite(p) }) {
+		out.Vertices = make([][3]float32, len(g.Vertices))
+		for i := range out.Vertices {
+			if out.Vertices[i] = g.Vertex(uint32(i)); !finite(out.Vertices[i]) {
+				out.Vertices[i] = geom.V(math.NaN(), math.NaN(), math.NaN()).Narrow()
+			}
+		}
+	}
+	shared := true
+	for i, t := range g.Triangles {
+		if out.Solid(i) || !finite(out.Vertices[t[0]]) || !finite(out.Vertices[t[1]]) || !finite(out.Vertices[t[2]]) {
+			continue
+		}
+		if shared {
+			out.Triangles, shared = slices.Clone(g.Triangles), false
+		}
+		out.Triangles[i] = [3]uint32{t[0], t[0], t[0]}
+	}
+	return out
+}
+
+// Lookup returns the instance and geometry that a hit names, or nils if any of
+// its ids is out of range.
+func (t *TLAS) Lookup(h *Hit) (*Instance, *Geometry) {
+	if int(h.Instance) >= len(t.Instances) {
+		return nil, nil
+	}
+	in := &t.Instances[h.Instance]
+	geometries := t.BLASes[in.BLAS].Geometries
+	if int(h.Geometry) >= len(geometries) || int(h.Primitive) >= len(geometries[h.Geometry].Triangles) {
+		return nil, nil
+	}
+	return in, &geometries[h.Geometry]
+}
+
+// Unit is the float32 resolution of the coordinates involved when a ray from
+// origin meets a world-space triangle of an instance with this translation.
+// Tolerances and offsets are multiples of it.
+func Unit(origin geom.Vec, world *geom.Triangle, translation geom.Vec) float64 {
+	return geom.Mul(0x1p-23, geom.V(origin.MaxAbs(), world.MaxAbs(), translation.MaxAbs()).MaxAbs())
+}
+
+// Tolerance is K, the error in units that a right answer may have.
+const Tolerance = 32
