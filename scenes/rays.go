@@ -102,8 +102,8 @@ type RaySet struct {
 	Rays []Ray
 	// Controls has one entry for each ray, or a single one that all share.
 	Controls []Control
-	// Occlusion asks only whether each ray is blocked: back ends then fill in
-	// only Hit.T, with a finite value or infinity.
+	// Occlusion asks only whether each ray is blocked: Hit.T is then 0 or
+	// infinity, and a hit has no ids.
 	Occlusion bool
 }
 
@@ -189,3 +189,12 @@ func (h *Hit) Found() bool { return h.T <= math.MaxFloat32 }
 // Poison is the word that hit buffers are filled with before a timed pass. As
 // a float it is a NaN, so a hit that was never written cannot pass for one.
 const Poison = 0xffdeadff
+
+// CompleteOcclusion gives occlusion answers, of which only T is set, the other
+// fields of a miss.
+func CompleteOcclusion(hits []Hit) {
+	for i := range hits {
+		h := &hits[i]
+		h.U, h.V, h.Instance, h.Geometry, h.Primitive = 0, 0, None, None, None
+	}
+}

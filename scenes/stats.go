@@ -60,7 +60,7 @@ func (t *TLAS) Stats() Stats {
 // in active instances.
 func (t *TLAS) Bounds() geom.Box {
 	local := make([]geom.Box, len(t.BLASes))
-	parallel.Each(len(t.BLASes), 1, func(i int) { local[i] = t.BLASes[i].bounds(nil) })
+	parallel.Each(len(t.BLASes), 1, func(i int) { local[i] = t.BLASes[i].Bounds() })
 
 	// An instance's transformed box is cheap but loose. Vertices are
 	// transformed only where that box reaches beyond what is known so far.
@@ -86,6 +86,9 @@ func (t *TLAS) Bounds() geom.Box {
 	}
 	return found[0]
 }
+
+// Bounds returns the box around the BLAS's finite triangles.
+func (b *BLAS) Bounds() geom.Box { return b.bounds(nil) }
 
 // bounds returns the box around the finite triangles, mapped by m if not nil.
 func (b *BLAS) bounds(m *geom.Affine) geom.Box {

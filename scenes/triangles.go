@@ -35,19 +35,14 @@ func widen(p *[3]float32) geom.Vec { return geom.V(float64(p[0]), float64(p[1]),
 // Solid reports whether a triangle with these corners can be hit: they are
 // finite and not on one line.
 func Solid(a, b, c *[3]float32) bool {
-	p := widen(a)
-	n := widen(b).Sub(p).Cross(widen(c).Sub(p)).MaxAbs()
-	return n > 0 && n <= math.MaxFloat64
+	t := geom.Triangle{A: widen(a), B: widen(b), C: widen(c)}
+	return t.Solid()
 }
 
 // Solid reports whether triangle i can be hit.
 func (g *Geometry) Solid(i int) bool {
-	t := &g.Triangles[i]
-	if g.Transform == nil {
-		return Solid(&g.Vertices[t[0]], &g.Vertices[t[1]], &g.Vertices[t[2]])
-	}
-	a, b, c := g.transformed(t[0]), g.transformed(t[1]), g.transformed(t[2])
-	return Solid(&a, &b, &c)
+	t := g.Triangle(i)
+	return t.Solid()
 }
 
 // Defined returns the geometry in a form for which Vulkan defines the result,
@@ -101,3 +96,31 @@ func Unit(origin geom.Vec, world *geom.Triangle, translation geom.Vec) float64 {
 
 // Tolerance is K, the error in units that a right answer may have.
 const Tolerance = 32
+
+// SharesVertices reports whether two geometries index one array of vertices
+// under one transform, as the parts of a mesh often do.
+func (g *Geometry) SharesVertices(h *Geometry) bool {
+	return len(g.Vertices) == len(h.Vertices) && g.Transform == h.Transform && (len(g.Vertices) == 0 || &g.Vertices[0] == &h.Vertices[0])
+}
+
+// FlatIDs numbers a BLAS's triangles through all its geometries. Entry g is
+// the flat id of geometry g's first triangle; the last entry is their count.
+type FlatIDs []uint32
+
+// FlatIDs returns the numbering of the BLAS's triangles.
+func (b *BLAS) FlatIDs() FlatIDs {
+	starts := make(FlatIDs, len(b.Geometries)+1)
+	for i := range b.Geometries {
+		starts[i+1] = starts[i] + uint32(len(b.Geometries[i].Triangles))
+	}
+	return starts
+}
+
+// Split returns the geometry and primitive of a flat id.
+func (f FlatIDs) Split(id uint32) (geometry, primitive uint32) {
+	g := 0
+	for n := len(f) - 1; n > 1; n -= n / 2 {
+		g += n / 2 & int((int64(f[g+n/2])-int64(id)-1)>>63) // no branch: ids of successive rays are unrelated
+	}
+	return uint32(g), id - f[g]
+}

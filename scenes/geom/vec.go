@@ -89,6 +89,12 @@ type Triangle struct{ A, B, C Vec }
 // Normal points out of the front and is twice the area long.
 func (t *Triangle) Normal() Vec { return t.B.Sub(t.A).Cross(t.C.Sub(t.A)) }
 
+// Solid reports whether the corners are finite and not on one line.
+func (t *Triangle) Solid() bool {
+	n := t.B.Sub(t.A).Cross(t.C.Sub(t.A)).MaxAbs()
+	return n > 0 && n <= math.MaxFloat64
+}
+
 // At returns the point that weights the second corner by u and the third by v.
 func (t *Triangle) At(u, v float64) Vec { return t.A.Along(t.B.Sub(t.A), u).Along(t.C.Sub(t.A), v) }
 

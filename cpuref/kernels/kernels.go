@@ -1,0 +1,92 @@
+// Package kernels traverses a wide tree. Coherent rays go through a packet
+// kernel and the rest through a wave kernel, both in generated assembly; a plain
+// Go kernel serves other CPUs, and rays with culling flags or extreme scales.
+//
+// All kernels do the same float32 arithmetic on a ray and a triangle, cull
+// boxes conservatively, and give ties to the lowest ids. So a ray's closest
+// hit does not depend on the kernel, the tree or the other rays of its batch.
+package kernels
+
+import (
+	"fmt"
+	"strings"
+
+	"example.com/rtbench/cpuref/wide"
+	"example.com/rtbench/scenes"
+)
+
+//go:generate go run -tags purego ../internal/avogen -out kernels_amd64.s -stubs kernels_amd64.go -pkg kernels
+
+// Kernel is the traversal code for one instruction set.
+type Kernel struct {
+	Name  string
+	Width int // of the trees that it reads
+
+	// By query: closest hit, then occlusion. They are nil for plain Go.
+	wave   [2]func(*byte)
+	packet [2]func(*byte) bool
+	load   func(*byte)
+}
+
+// Available returns the kernels that this CPU can run, fastest first.
+func Available() []Kernel { return append(assembly(), Kernel{Name: "go", Width: 8}) }
+
+// Find returns the kernel with a name, or the fastest if the name is empty.
+func Find(name string) (Kernel, error) {
+	var names []string
+	for _, k := range Available() {
+		if name == "" || strings.EqualFold(name, k.Name) {
+			return k, nil
+		}
+		names = append(names, k.Name)
+	}
+	return Kernel{}, fmt.Errorf("this CPU has no %q kernel: choose from %s", name, strings.Join(names, ", "))
+}
+
+// Scene is a tree with the scene that it was built from.
+type Scene struct {
+	Tree *wide.Tree
+	TLAS *scenes.TLAS
+
+	ids []scenes.FlatIDs // by BLAS
+	// split has, by instance, the BLAS's ids if it has several geometries. It
+	// is nil if none has: flat ids are then primitive ids.
+	split []scenes.FlatIDs
+}
+
+// NewScene pairs a tree with its scene.
+func NewScene(tree *wide.Tree, tlas *scenes.TLAS) *Scene {
+	s := &Scene{Tree: tree, TLAS: tlas, ids: make([]scenes.FlatIDs, len(tlas.BLASes))}
+	for i, b := range tlas.BLASes {
+		s.ids[i] = b.FlatIDs()
+	}
+	for i := range tlas.Instances {
+		if ids := s.ids[tlas.Instances[i].BLAS]; len(ids) > 2 {
+			if s.split == nil {
+				s.split = make([]scenes.FlatIDs, len(tlas.Instances))
+			}
+			s.split[i] = ids
+		}
+	}
+	return s
+}
+
+// resolve turns the flat ids of hits into geometries and primitives.
+func (s *Scene) resolve(hits []scenes.Hit) {
+	if s.split == nil {
+		return
+	}
+	for i := range hits {
+		if h := &hits[i]; int(h.Instance) < len(s.split) && s.split[h.Instance] != nil {
+			h.Geometry, h.Primitive = s.split[h.Instance].Split(h.Primitive)
+		}
+	}
+}
+
+// ordinary reports whether a valid ray's magnitudes suit the assembly, which
+// multiplies origins by reciprocals of clamped directions.
+func ordinary(r *scenes.Ray) bool {
+	const bias = 127
+	length, distance := scenes.MaxMagnitude(&r.Direction)>>24, scenes.MaxMagnitude(&r.Origin)>>24
+	return length >= bias-30 && length <= bias+30 && distance <= bias+45
+}

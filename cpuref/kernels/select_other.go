@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package kernels
+
+func assembly() []Kernel { return nil }
