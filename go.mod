@@ -10,7 +10,9 @@ require (
 )
 
 require (
+	github.com/ebitengine/purego v0.11.3 // indirect
 	golang.org/x/mod v0.42.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/text v0.44.0 // indirect
 	golang.org/x/tools v0.52.0 // indirect
 )

@@ -1,8 +1,6 @@
 package cpuref
 
 import (
-	"time"
-
 	"example.com/rtbench/cpuref/host"
 	"example.com/rtbench/cpuref/kernels"
 	"example.com/rtbench/scenes"
@@ -47,7 +45,7 @@ func (b *Backend) Upload(rays *scenes.RaySet) (backend.Setup, error) {
 }
 
 // Trace times a pass.
-func (b *Backend) Trace(pass backend.Pass) (time.Duration, error) {
+func (b *Backend) Trace(pass backend.Pass) (backend.Sample, error) {
 	return b.Run(pass, b.tracer.pool, kernels.Batch, func(worker int, rays *scenes.RaySet, hits []scenes.Hit) {
 		b.tracer.workers[worker].Trace(rays, b.plain, hits)
 	}), nil

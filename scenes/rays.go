@@ -86,10 +86,12 @@ func (r *Ray) Valid(c Control) bool {
 		f&SkipTriangles != 0 && f&SkipAABBs != 0) || f == Opaque|NoOpaque {
 		return false
 	}
-	const infinity = 0xff000000
 	length := MaxMagnitude(&r.Direction)
 	return MaxMagnitude(&r.Origin) < infinity && length < infinity && length != 0 && r.TMin >= 0 && r.TMin <= r.TMax
 }
+
+// infinity is what MaxMagnitude returns for it. NaNs give more.
+const infinity = 0xff000000
 
 // MaxMagnitude returns the bits of the largest coordinate with the sign shifted
 // out: the exponent is the top byte, and the order is that of the magnitudes.

@@ -19,7 +19,7 @@ import (
 const (
 	MaxInstances     = 1<<24 - 1
 	MaxGeometries    = 1<<24 - 1 // in one BLAS
-	MaxBLASTriangles = 1 << 28
+	MaxTriangles = 1 << 28 // unique ones
 )
 
 // Scene is a sequence of frames and where it came from.
@@ -136,6 +136,13 @@ func (t *TLAS) Validate() error {
 	if len(t.Instances) > MaxInstances {
 		return fmt.Errorf("%d instances: the limit is %d", len(t.Instances), MaxInstances)
 	}
+	triangles := 0
+	for _, b := range t.BLASes {
+		triangles += b.TriangleCount()
+	}
+	if triangles > MaxTriangles {
+		return fmt.Errorf("%d unique triangles: the limit is %d", triangles, MaxTriangles)
+	}
 	for i, b := range t.BLASes {
 		if err := b.validate(); err != nil {
 			return fmt.Errorf("BLAS %d (%q): %w", i, b.Name, err)
@@ -170,8 +177,6 @@ func (b *BLAS) validate() error {
 	switch {
 	case triangles > 0 && boxes > 0:
 		return errors.New("holds both triangles and AABBs")
-	case triangles > MaxBLASTriangles:
-		return fmt.Errorf("%d triangles: the limit is %d", triangles, MaxBLASTriangles)
 	case len(b.Geometries) > MaxGeometries:
 		return fmt.Errorf("%d geometries: the limit is %d", len(b.Geometries), MaxGeometries)
 	}

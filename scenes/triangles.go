@@ -45,30 +45,51 @@ func (g *Geometry) Solid(i int) bool {
 	return t.Solid()
 }
 
-// Defined returns the geometry in a form for which Vulkan defines the result,
-// with ids unchanged: the transform applied, non-finite vertices all NaN (which
+// Defined returns the geometries in a form for which Vulkan defines the result,
+// with ids unchanged: transforms applied, non-finite vertices all NaN (which
 // makes their triangles inactive), and line triangles shrunk to points, since
 // rounding in a tracer can give a line an area. It shares what it leaves alone.
-func (g *Geometry) Defined() Geometry {
-	out := Geometry{Vertices: g.Vertices, Triangles: g.Triangles, NonOpaque: g.NonOpaque}
-	finite := func(p [3]float32) bool { return geom.Widen(p).Finite() }
-	if g.Transform != nil || slices.ContainsFunc(g.Vertices, func(p [3]float32) bool { return !finite(p) }) {
-		out.Vertices = make([][3]float32, len(g.Vertices))
-		for i := range out.Vertices {
-			if out.Vertices[i] = g.Vertex(uint32(i)); !finite(out.Vertices[i]) {
-				out.Vertices[i] = geom.V(math.NaN(), math.NaN(), math.NaN()).Narrow()
-			}
+func (b *BLAS) Defined() []Geometry {
+	out := make([]Geometry, len(b.Geometries))
+	for i := range out {
+		g := &b.Geometries[i]
+		if out[i].NonOpaque = g.NonOpaque; i > 0 && g.SharesVertices(&b.Geometries[i-1]) {
+			out[i].Vertices = out[i-1].Vertices
+		} else {
+			out[i].Vertices = g.definedVertices()
+		}
+		out[i].Triangles = definedTriangles(out[i].Vertices, g.Triangles)
+	}
+	return out
+}
+
+func notFinite(p [3]float32) bool { return MaxMagnitude(&p) >= infinity }
+
+func (g *Geometry) definedVertices() [][3]float32 {
+	if g.Transform == nil && !slices.ContainsFunc(g.Vertices, notFinite) {
+		return g.Vertices
+	}
+	out, nan := make([][3]float32, len(g.Vertices)), float32(math.NaN())
+	for i := range out {
+		if out[i] = g.Vertex(uint32(i)); notFinite(out[i]) {
+			out[i] = [3]float32{nan, nan, nan}
 		}
 	}
-	shared := true
-	for i, t := range g.Triangles {
-		if out.Solid(i) || !finite(out.Vertices[t[0]]) || !finite(out.Vertices[t[1]]) || !finite(out.Vertices[t[2]]) {
+	return out
+}
+
+func definedTriangles(vertices [][3]float32, triangles [][3]uint32) [][3]uint32 {
+	out := triangles
+	for i := range triangles {
+		t := &triangles[i]
+		a, b, c := &vertices[t[0]], &vertices[t[1]], &vertices[t[2]]
+		if Solid(a, b, c) || notFinite(*a) || notFinite(*b) || notFinite(*c) {
 			continue
 		}
-		if shared {
-			out.Triangles, shared = slices.Clone(g.Triangles), false
+		if &out[0] == &triangles[0] {
+			out = slices.Clone(triangles)
 		}
-		out.Triangles[i] = [3]uint32{t[0], t[0], t[0]}
+		out[i] = [3]uint32{t[0], t[0], t[0]}
 	}
 	return out
 }

@@ -62,6 +62,12 @@ func (b *Box) Pad() float32 {
 	return math.Float32frombits(largest>>1) * Padding
 }
 
+// Union returns the bounds of a few boxes.
+func Union(boxes []Box) (out Box) {
+	unionPortable(boxes, &out)
+	return out
+}
+
 func (b *Box) merge(c *Box) {
 	for k := range 3 {
 		b.NegLo[k] = max(b.NegLo[k], c.NegLo[k])

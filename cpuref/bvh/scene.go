@@ -13,6 +13,7 @@ import (
 type Mesh struct {
 	Vertices  [][3]float32
 	Triangles [][3]uint32
+	IDs scenes.FlatIDs
 }
 
 // Layout turns trees into a tracer's own format.
@@ -90,10 +91,10 @@ func (b *meshBuilder) build(worker, index int, blas *scenes.BLAS) []geom.Box {
 
 func (b *meshBuilder) join(blas *scenes.BLAS) *Mesh {
 	if len(blas.Geometries) == 1 && blas.Geometries[0].Transform == nil {
-		return &Mesh{blas.Geometries[0].Vertices, blas.Geometries[0].Triangles}
+		return &Mesh{blas.Geometries[0].Vertices, blas.Geometries[0].Triangles, blas.FlatIDs()}
 	}
 	m := &b.joined
-	m.Vertices, m.Triangles = m.Vertices[:0], m.Triangles[:0]
+	*m = Mesh{m.Vertices[:0], m.Triangles[:0], blas.FlatIDs()}
 	var base uint32
 	for i := range blas.Geometries {
 		g := &blas.Geometries[i]

@@ -6,7 +6,6 @@ import (
 	"math"
 	"runtime/debug"
 	"slices"
-	"time"
 	"unsafe"
 
 	"example.com/rtbench/scenes"
@@ -29,7 +28,7 @@ func (r *Runner) Keep(rays *scenes.RaySet, kernel string, pool *parallel.Pool) b
 
 // Run poisons the hits and times a pass, in batches, with garbage collection
 // off. For an occlusion set, trace need only write each hit's T.
-func (r *Runner) Run(pass backend.Pass, pool *parallel.Pool, batch int, trace func(worker int, rays *scenes.RaySet, hits []scenes.Hit)) time.Duration {
+func (r *Runner) Run(pass backend.Pass, pool *parallel.Pool, batch int, trace func(worker int, rays *scenes.RaySet, hits []scenes.Hit)) backend.Sample {
 	nan := math.Float32frombits(scenes.Poison)
 	pool.For(pass.Rays, batch, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
@@ -41,11 +40,11 @@ func (r *Runner) Run(pass backend.Pass, pool *parallel.Pool, batch int, trace fu
 	}
 	body := func(worker, lo, hi int) { trace(worker, r.rays.Slice(lo, hi), r.hits[lo:hi]) }
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // also waits for a collection in progress
-	return Time(func() {
+	return backend.Sample{Time: Time(func() {
 		for range pass.Repeat {
 			pool.For(pass.Rays, batch, body)
 		}
-	})
+	})}
 }
 
 func floor(_ int, rays *scenes.RaySet, hits []scenes.Hit) {

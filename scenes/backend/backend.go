@@ -3,6 +3,7 @@
 package backend
 
 import (
+	"errors"
 	"time"
 
 	"example.com/rtbench/scenes"
@@ -18,12 +19,16 @@ type Backend interface {
 	// Upload takes rays that have been through RaySet.Defined.
 	Upload(rays *scenes.RaySet) (Setup, error)
 	// Trace poisons the hits, then runs and times a pass.
-	Trace(pass Pass) (time.Duration, error)
+	Trace(pass Pass) (Sample, error)
 	// Hits returns what the last Trace wrote. It is valid until the next call.
 	Hits() ([]scenes.Hit, error)
 	// Close frees everything.
 	Close() error
 }
+
+// ErrTooBig is wrapped by the error for a scene or ray set that passes one of a
+// device's limits. That is a fault of the input, not of the device.
+var ErrTooBig = errors.New("too big for the device")
 
 // BuildOptions choose between build time, trace time and size.
 type BuildOptions struct {
@@ -51,6 +56,12 @@ type Setup struct {
 	Compile    time.Duration `json:"compile_ns,omitempty"`
 	RayBytes   int64         `json:"ray_and_hit_bytes"`
 	Warnings   []string      `json:"warnings,omitempty"`
+}
+
+// Sample is the outcome of a pass.
+type Sample struct {
+	Time       time.Duration `json:"time_ns"`
+	Conditions Conditions    `json:"conditions"`
 }
 
 // Pass says what Trace runs.
