@@ -34,3 +34,11 @@ func (v *Verdict) Rays() int {
 // ManyExcused reports whether over 0.1% of the rays differ at edges or interval
 // ends, which is more than rounding explains on ordinary rays.
 func (v *Verdict) ManyExcused() bool { return (v.Edge+v.IntervalEnd)*1000 > v.Rays() }
+
+// Renumber gives wrong rays their numbers in a full set, when the listed rays
+// of it were judged. With no list it does nothing.
+func (v *Verdict) Renumber(listed []int) {
+	for i := 0; i < len(v.FirstWrong) && listed != nil; i++ {
+		v.FirstWrong[i].Ray = listed[v.FirstWrong[i].Ray]
+	}
+}

@@ -120,6 +120,16 @@ func NewOcclusionSet(rays []Ray) *RaySet {
 // Control returns the control of ray i.
 func (s *RaySet) Control(i int) Control { return s.Controls[min(i, len(s.Controls)-1)] }
 
+// Invalid counts the rays for which Vulkan defines no result.
+func (s *RaySet) Invalid() (n int) {
+	for i := range s.Rays {
+		if !s.Rays[i].Valid(s.Control(i)) {
+			n++
+		}
+	}
+	return n
+}
+
 // Slice returns rays [lo, hi) without copying them.
 func (s *RaySet) Slice(lo, hi int) *RaySet {
 	out := *s

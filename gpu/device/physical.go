@@ -53,7 +53,7 @@ func List() ([]*Physical, error) {
 	handles, err := vk.List(func(n *uint32, p *vk.PhysicalDevice) error { return vk.EnumeratePhysicalDevices(in, n, p) })
 	devices := make([]*Physical, len(handles))
 	for i := 0; i < len(handles) && err == nil; i++ {
-		devices[i] = &Physical{handle: handles[i], Device: backend.Device{Index: i}}
+		devices[i] = &Physical{handle: handles[i], Device: backend.Device{Index: i, Backends: []string{}, Layers: []string{}}}
 		err = devices[i].query()
 	}
 	return devices, err
@@ -104,7 +104,6 @@ func (p *Physical) query() error {
 	}
 	// The loader answers this call with the layers that are active on the instance.
 	layers, layersErr := vk.List(func(n *uint32, l *vk.LayerProperties) error { return vk.EnumerateDeviceLayerProperties(p.handle, n, l) })
-	p.Layers = []string{}
 	for i := range layers {
 		p.Layers = append(p.Layers, vk.GoString(&layers[i].LayerName[0]))
 	}
@@ -175,6 +174,8 @@ func (p *Physical) queryFeatures() {
 			p.Lacks[string(need)] = vk.KHRRayTracingPipelineExtensionName
 		case need != Compute && structures.AccelerationStructure == 0:
 			p.Lacks[string(need)] = vk.KHRAccelerationStructureExtensionName
+		default:
+			p.Backends = append(p.Backends, string(need))
 		}
 	}
 }

@@ -30,12 +30,8 @@ type Picture struct {
 const skySamples = 8
 
 // Draw lights the scene with the workloads' sun and an open sky.
-func Draw(p Picture) (*image.RGBA, error) {
-	primary, err := p.Source.Rays("primary")
-	if err != nil {
-		return nil, err
-	}
-	hits := p.Source.PrimaryHits()
+func Draw(p Picture) *image.RGBA {
+	primary, hits := p.Source.Primary(), p.Source.PrimaryHits()
 	sunny, open := p.light(hits)
 
 	width, height := p.Source.Width, p.Source.Height
@@ -56,7 +52,7 @@ func Draw(p Picture) (*image.RGBA, error) {
 		channel := func(x float64) uint8 { return uint8(255 * math.Sqrt(min(x, 1))) }
 		img.SetRGBA(x, y, color.RGBA{channel(c.X), channel(c.Y), channel(c.Z), 255})
 	})
-	return img, nil
+	return img
 }
 
 // light counts, for each pixel, the rays that reach the sun and the open air.

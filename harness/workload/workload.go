@@ -47,6 +47,7 @@ func (s Settings) Validate() error {
 type Source struct {
 	Settings
 	tlas    *scenes.TLAS
+	tracer *cpuref.Tracer
 	camera  func() scenes.Camera
 	bounds  func() geom.Box
 	primary func() *scenes.RaySet
@@ -56,16 +57,22 @@ type Source struct {
 // NewSource returns a source for a TLAS and its tracer. If camera is nil, one
 // is chosen. The settings must be valid.
 func NewSource(tlas *scenes.TLAS, camera *scenes.Camera, tracer *cpuref.Tracer, settings Settings) *Source {
-	s := &Source{Settings: settings, tlas: tlas, bounds: sync.OnceValue(tlas.Bounds)}
+	s := &Source{tlas: tlas, tracer: tracer, bounds: sync.OnceValue(tlas.Bounds)}
 	s.camera = sync.OnceValue(func() scenes.Camera {
 		if camera != nil {
 			return *camera
 		}
 		return chooseCamera(tlas, tracer)
 	})
+	return s.With(settings)
+}
+
+// With returns a source of the same scene and view with other settings.
+func (s Source) With(settings Settings) *Source {
+	s.Settings = settings
 	s.primary = sync.OnceValue(func() *scenes.RaySet { return pinhole(s.camera(), s.Width, s.Height) })
-	s.hits = sync.OnceValue(func() []scenes.Hit { return tracer.Trace(s.primary()) })
-	return s
+	s.hits = sync.OnceValue(func() []scenes.Hit { return s.tracer.Trace(s.primary()) })
+	return &s
 }
 
 // Rays returns the workload of a kind. The caller must not change it.
@@ -90,6 +97,9 @@ func (s *Source) Rays(kind string) (*scenes.RaySet, error) {
 	}
 	return nil, fmt.Errorf("no workload is called %q: choose from %s", kind, strings.Join(Kinds, ", "))
 }
+
+// Primary returns the primary rays.
+func (s *Source) Primary() *scenes.RaySet { return s.primary() }
 
 // PrimaryHits returns the reference's hits for the primary rays.
 func (s *Source) PrimaryHits() []scenes.Hit { return s.hits() }

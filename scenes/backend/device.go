@@ -17,7 +17,8 @@ type Device struct {
 	SubgroupSize  int      `json:"subgroup_size"`
 	MemoryBytes   int64    `json:"memory_bytes"` // the largest device-local heap
 	Layers        []string `json:"active_layers"`
-	// Lacks says, by back end, why that one cannot run here.
+	// Backends can run here; Lacks says, for each other one, why it cannot.
+	Backends []string `json:"backends"`
 	Lacks map[string]string `json:"lacks"`
 }
 

@@ -36,6 +36,9 @@ var readers = map[string]func(path string, f *os.File, size int64) (*scenes.Scen
 	},
 }
 
+// Extensions returns the file formats that can be read.
+func Extensions() []string { return slices.Sorted(maps.Keys(readers)) }
+
 // Check reports, without reading it, whether a name can stand for a scene.
 func Check(name string) error {
 	if _, ok := city.Specs[strings.ToLower(name)]; ok {
@@ -43,9 +46,9 @@ func Check(name string) error {
 	}
 	if readers[strings.ToLower(filepath.Ext(name))] == nil {
 		return fmt.Errorf("%s is neither a built-in scene (%s) nor a file that ends in %s",
-			name, strings.Join(Builtin(), ", "), strings.Join(slices.Sorted(maps.Keys(readers)), ", "))
+			name, strings.Join(Builtin(), ", "), strings.Join(Extensions(), ", "))
 	}
-	return withFile(name, func(*os.File, int64) error { return nil })
+	return CheckFile(name)
 }
 
 // Scene returns a built-in scene, or the one in a file. It is valid.
@@ -136,3 +139,6 @@ func withFile(path string, read func(f *os.File, size int64) error) (err error) 
 	defer f.Close()
 	return read(f, info.Size())
 }
+
+// CheckFile reports whether a file can be opened.
+func CheckFile(path string) error { return withFile(path, func(*os.File, int64) error { return nil }) }

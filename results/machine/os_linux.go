@@ -1,0 +1,3 @@
+package machine
+
+func osVersion() string { return read("/proc/sys/kernel/osrelease") }
