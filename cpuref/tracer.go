@@ -41,8 +41,8 @@ func New(tlas *scenes.TLAS, options Options) (*Tracer, error) {
 		return nil, err
 	}
 	scene := kernels.NewScene(t.tree, tlas)
-	for range t.pool.Workers() {
-		t.workers = append(t.workers, kernel.NewWorker(scene))
+	for i := range t.pool.Workers() {
+		t.workers = append(t.workers, kernel.NewWorker(scene, i))
 	}
 	return t, nil
 }

@@ -160,4 +160,3 @@ func (r *row) judge(got []scenes.Hit) {
 		r.Verdict = &v
 	}
 }
-

@@ -24,7 +24,7 @@ type Plan struct {
 	Build    Build
 	Scenes   []string // built-in names and files
 	Rays     []string // workloads and files
-	Only []int // if not nil, the rays of each set that are traced
+	Only     []int    // if not nil, the rays of each set that are traced
 	Workload workload.Settings
 	Rounds   int
 	// SoftwareRays is the most rays of a workload that a software device

@@ -17,9 +17,9 @@ import (
 
 // Limits of a scene. The first two are the least that Vulkan devices offer.
 const (
-	MaxInstances     = 1<<24 - 1
-	MaxGeometries    = 1<<24 - 1 // in one BLAS
-	MaxTriangles = 1 << 28 // unique ones
+	MaxInstances  = 1<<24 - 1
+	MaxGeometries = 1<<24 - 1 // in one BLAS
+	MaxTriangles  = 1 << 28   // unique ones
 )
 
 // Scene is a sequence of frames and where it came from.

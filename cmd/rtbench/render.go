@@ -25,7 +25,7 @@ func renderCommand() *cobra.Command {
 	var t tracing
 	c := &cobra.Command{
 		Use: "render SCENE -o picture.png", Short: "Draw what the primary rays see", Args: arguments(1),
-		Long: "Draw what the primary rays see. The mode wrong judges a back end's primary hits,\nor those in a file, and shows wrong ones in red and excused ones in yellow.",
+		Long:    "Draw what the primary rays see. The mode wrong judges a back end's primary hits,\nor those in a file, and shows wrong ones in red and excused ones in yellow.",
 		Example: "  rtbench render city -o city.png --mode instance\n  rtbench render city -o wrong.png --mode wrong --backend pipeline",
 	}
 	out := outputFlag(c, "PNG")

@@ -13,7 +13,7 @@ import (
 type Mesh struct {
 	Vertices  [][3]float32
 	Triangles [][3]uint32
-	IDs scenes.FlatIDs
+	IDs       scenes.FlatIDs
 }
 
 // Layout turns trees into a tracer's own format.

@@ -9,6 +9,7 @@ package kernels
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/rtbench/cpuref/wide"
@@ -49,9 +50,14 @@ type Scene struct {
 	TLAS *scenes.TLAS
 
 	ids []scenes.FlatIDs // by BLAS
-	// split has, by instance, the BLAS's ids if it has several geometries. It
-	// is nil if none has: flat ids are then primitive ids.
-	split []scenes.FlatIDs
+	// split has an entry for each instance and one for misses. It is nil if no
+	// BLAS has several geometries: flat ids are then primitive ids.
+	split []split
+}
+
+type split struct {
+	last uint32 // the last flat id of the first geometry
+	many bool   // whether that is not enough to tell the geometry
 }
 
 // NewScene pairs a tree with its scene.
@@ -60,12 +66,12 @@ func NewScene(tree *wide.Tree, tlas *scenes.TLAS) *Scene {
 	for i, b := range tlas.BLASes {
 		s.ids[i] = b.FlatIDs()
 	}
-	for i := range tlas.Instances {
-		if ids := s.ids[tlas.Instances[i].BLAS]; len(ids) > 2 {
-			if s.split == nil {
-				s.split = make([]scenes.FlatIDs, len(tlas.Instances))
+	if slices.ContainsFunc(s.ids, func(ids scenes.FlatIDs) bool { return len(ids) > 2 }) {
+		s.split = slices.Repeat([]split{{last: scenes.None}}, len(tlas.Instances)+1)
+		for i := range tlas.Instances {
+			if ids := s.ids[tlas.Instances[i].BLAS]; len(ids) > 2 {
+				s.split[i] = split{ids[1] - 1, len(ids) > 3 || ids[1] == 0}
 			}
-			s.split[i] = ids
 		}
 	}
 	return s
@@ -77,9 +83,16 @@ func (s *Scene) resolve(hits []scenes.Hit) {
 		return
 	}
 	for i := range hits {
-		if h := &hits[i]; int(h.Instance) < len(s.split) && s.split[h.Instance] != nil {
-			h.Geometry, h.Primitive = s.split[h.Instance].Split(h.Primitive)
+		h := &hits[i]
+		// A miss takes the last entry, and keeps its ids. Hits follow no pattern,
+		// so the common case of two geometries or fewer has no branch.
+		e := &s.split[min(int(h.Instance), len(s.split)-1)]
+		if e.many {
+			h.Geometry, h.Primitive = s.ids[s.TLAS.Instances[h.Instance].BLAS].Split(h.Primitive)
+			continue
 		}
+		second := uint32((int64(e.last) - int64(h.Primitive)) >> 63)
+		h.Geometry, h.Primitive = h.Geometry-second, h.Primitive-(e.last+1)&second
 	}
 }
 

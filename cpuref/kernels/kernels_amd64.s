@@ -81,232 +81,503 @@ loadEnd2:
 
 // func waveClosest8(wave *byte)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, FMA3, MMX+, POPCNT
-TEXT ·waveClosest8(SB), NOSPLIT, $0-8
+TEXT ·waveClosest8(SB), NOSPLIT, $8-8
 	MOVQ    wave+0(FP), AX
 	MOVQ    2304(AX), CX
-	MOVQ    40008(AX), DX
-	MOVQ    40016(AX), BX
-	MOVQ    $0x0180010000800000, SI
-	MOVQ    40024(AX), DI
-	ADDQ    $+384, DI
-	MOVQ    40080(AX), R8
-	SUBQ    40072(AX), R8
-	ADDQ    $+384, R8
+	MOVQ    22904(AX), DX
+	MOVQ    22912(AX), BX
+	MOVQ    21592(AX), SI
+	MOVQ    $+0, 21592(AX)
+	MOVQ    22968(AX), DI
+	SUBQ    22960(AX), DI
+	CMPQ    DI, SI
+	CMOVQGT SI, DI
+	XORL    SI, SI
+	XORL    R8, R8
 	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    $0x00000180, DI
-	CMPQ    DI, R8
 	JGE     startEnd4
 
 start3:
-	MOVL       35392(AX)(DI*4), R9
-	ADDQ       DX, R9
-	MOVQ       40072(AX), R10
-	MOVQ       40064(AX), R11
-	MOVL       (R11)(R10*4), R11
-	INCQ       R10
-	MOVQ       R10, 40072(AX)
-	MOVL       R11, 232(R9)
-	MOVQ       40056(AX), R10
-	IMULQ      R11, R10
-	ADDQ       40040(AX), R10
-	MOVL       (R10), R10
-	MOVL       R10, 236(R9)
-	IMUL3Q     $+32, R11, R10
-	ADDQ       40032(AX), R10
-	PREFETCHT0 512(R10)
-	VMOVUPS    (R10), Y0
-	VMOVUPS    Y0, 128(R9)
-	VMOVUPS    (R10), X0
-	VMOVUPS    16(R10), X1
-	VMOVUPS    (AX), X2
-	VANDPS     64(AX), X1, X3
-	VPERMILPS  $0x09, X3, X4
-	VPERMILPS  $0x52, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X1, X5
-	VPERMILPS  $0xa4, X3, X3
-	VMULPS     576(AX), X4, X4
-	VMAXPS     X4, X3, X3
-	VANDPS     (AX), X5, X4
-	VORPS      X4, X3, X3
-	VMOVUPS    128(AX), X4
-	VDIVPS     X3, X4, X3
-	VANDPS     64(AX), X0, X4
-	VPERMILPS  $0x09, X4, X5
-	VPERMILPS  $0x52, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X4, X4
-	VMAXPS     X4, X5, X4
-	VMULPS     512(AX), X4, X4
-	VANDPS     X2, X1, X5
-	VORPS      X5, X4, X4
-	VXORPS     X2, X0, X0
-	VMOVUPS    X3, (R9)
-	VSUBPS     X4, X0, X2
-	VMULPS     X3, X2, X2
-	VMOVUPS    X2, 16(R9)
-	VADDPS     X4, X0, X0
-	VMULPS     X3, X0, X0
-	VMOVUPS    X0, 64(R9)
-	VMOVMSKPS  X1, R10
-	ANDL       $0x07, R10
-	SHLL       $0x04, R10
-	VMOVUPS    896(AX)(R10*1), X0
-	VMOVUPS    X0, 80(R9)
-	MOVQ       $+0, 208(R9)
-	MOVL       128(AX), R10
-	MOVL       R10, 216(R9)
-	MOVQ       $-1, 220(R9)
-	LEAQ       260(R9), R10
-	SUBQ       DX, R10
-	MOVL       R10, 240(R9)
-	MOVWLZX    SI, R10
-	SUBQ       DX, R9
-	MOVL       2320(AX), R11
-	MOVL       R9, 35392(AX)(R10*4)
-	MOVL       R11, 37440(AX)(R10*4)
-	INCQ       SI
-	ADDQ       $+1, DI
-	CMPQ       DI, R8
-	JLT        start3
+	MOVL        19968(AX)(R8*4), R9
+	ADDQ        DX, R9
+	MOVQ        22960(AX), R10
+	MOVQ        22952(AX), R11
+	MOVL        (R11)(R10*4), R11
+	INCQ        R10
+	MOVQ        R10, 22960(AX)
+	MOVL        R11, 232(R9)
+	MOVQ        22944(AX), R10
+	IMULQ       R11, R10
+	ADDQ        22928(AX), R10
+	MOVL        (R10), R10
+	MOVL        R10, 236(R9)
+	IMUL3Q      $+32, R11, R10
+	ADDQ        22920(AX), R10
+	PREFETCHT0  512(R10)
+	VMOVUPS     (R10), Y0
+	VMOVUPS     Y0, 128(R9)
+	VMOVUPS     (R10), X0
+	VMOVUPS     16(R10), X1
+	VMOVUPS     (AX), X2
+	VANDPS      64(AX), X1, X3
+	VPERMILPS   $0x09, X3, X4
+	VPERMILPS   $0x52, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X1, X5
+	VPERMILPS   $0xa4, X3, X3
+	VMULPS      576(AX), X4, X4
+	VMAXPS      X4, X3, X3
+	VANDPS      (AX), X5, X4
+	VORPS       X4, X3, X3
+	VMOVUPS     128(AX), X4
+	VDIVPS      X3, X4, X3
+	VANDPS      64(AX), X0, X4
+	VPERMILPS   $0x09, X4, X5
+	VPERMILPS   $0x52, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X4, X4
+	VMAXPS      X4, X5, X4
+	VMULPS      512(AX), X4, X4
+	VANDPS      X2, X1, X5
+	VORPS       X5, X4, X4
+	VXORPS      X2, X0, X2
+	VMOVUPS     X3, (R9)
+	VSUBPS      X4, X2, X5
+	VMULPS      X3, X5, X5
+	VMOVUPS     X5, 16(R9)
+	VADDPS      X4, X2, X2
+	VMULPS      X3, X2, X2
+	VMOVUPS     X2, 64(R9)
+	VMOVMSKPS   X1, R10
+	ANDL        $0x07, R10
+	SHLL        $0x04, R10
+	VMOVUPS     896(AX)(R10*1), X2
+	VMOVUPS     X2, 80(R9)
+	MOVQ        $+0, 208(R9)
+	MOVL        128(AX), R10
+	MOVL        R10, 216(R9)
+	MOVQ        $-1, 220(R9)
+	LEAQ        260(R9), R10
+	SUBQ        DX, R10
+	MOVL        R10, 240(R9)
+	MOVQ        R11, R9
+	SHRL        $0x08, R9
+	IMUL3L      $+48, R9, R9
+	LEAQ        22136(AX)(R9*1), R9
+	VMOVUPS     X0, X2
+	VPERMILPS   $0xff, X1, X3
+	VFMADD231PS X3, X1, X2
+	VMINPS      X0, X2, X1
+	VCMPPS      $0x11, (R9), X1, X1
+	VMAXPS      X0, X2, X0
+	VCMPPS      $0x1e, 16(R9), X0, X0
+	VORPS       X0, X1, X0
+	MOVL        2320(AX), R10
+	XORL        R11, R11
+	VMOVMSKPS   X0, R12
+	ANDL        $0x07, R12
+	CMOVLEQ     32(R9), R10
+	CMOVLEQ     36(R9), R11
+	MOVL        R10, 21248(AX)(R8*4)
+	MOVL        R8, 21600(AX)(SI*4)
+	MOVL        R11, 21864(AX)(SI*4)
+	CMPL        R11, $0x01
+	SBBQ        $-1, SI
+	ADDQ        $+1, R8
+	CMPQ        R8, DI
+	JLT         start3
 
 startEnd4:
-round5:
-	RORXQ   $0x00, SI, DI
-	MOVWLZX DI, DI
-	LEAQ    (DI), R8
-	SHLQ    $0x00, R8
-	SUBQ    R8, SI
-	CMPQ    DI, $+0
-	JEQ     nodeEmpty6
-	MOVQ    $0x00000000, R8
-	CMPQ    R8, DI
-	JGE     nodeEnd8
-
-node7:
-	MOVL         35392(AX)(R8*4), R9
+list5:
+	DECQ         SI
+	JMI          listed6
+	MOVL         21600(AX)(SI*4), R8
+	MOVL         19968(AX)(R8*4), R9
 	ADDQ         DX, R9
-	MOVL         37440(AX)(R8*4), R10
-	MOVL         R10, R11
-	ANDL         $-8, R11
-	LEAQ         (CX)(R11*8), R11
-	ANDL         $+4, R10
-	LEAQ         (R9)(R10*8), R10
-	VBROADCASTSS 140(R9), Y0
-	VBROADCASTSS 156(R9), Y1
-	VBROADCASTSS (R10), Y2
-	VBROADCASTSS 16(R10), Y3
-	VBROADCASTSS 64(R10), Y4
-	MOVL         80(R10), R12
-	VFMADD231PS  (R11)(R12*1), Y2, Y3
-	XORL         $+32, R12
-	VFMADD231PS  (R11)(R12*1), Y2, Y4
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 20(R10), Y5
-	VBROADCASTSS 68(R10), Y6
-	MOVL         84(R10), R12
-	VFMADD231PS  (R11)(R12*1), Y2, Y5
-	XORL         $+32, R12
-	VFMADD231PS  (R11)(R12*1), Y2, Y6
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 24(R10), Y7
-	VBROADCASTSS 72(R10), Y8
-	MOVL         88(R10), R12
-	VFMADD231PS  (R11)(R12*1), Y2, Y7
-	XORL         $+32, R12
-	VFMADD231PS  (R11)(R12*1), Y2, Y8
+	MOVL         21864(AX)(SI*4), R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	VBROADCASTSS (R9), Y0
+	VBROADCASTSS 16(R9), Y1
+	VBROADCASTSS 64(R9), Y2
+	MOVL         80(R9), R11
+	LEAQ         384(R10)(R11*1), R11
+	VBROADCASTSS 4(R9), Y3
+	VBROADCASTSS 20(R9), Y4
+	VBROADCASTSS 68(R9), Y5
+	MOVL         84(R9), R12
+	LEAQ         384(R10)(R12*1), R12
+	VBROADCASTSS 8(R9), Y6
+	VBROADCASTSS 24(R9), Y7
+	VBROADCASTSS 72(R9), Y8
+	MOVL         88(R9), R13
+	LEAQ         384(R10)(R13*1), R13
+	VBROADCASTSS 140(R9), Y9
+	VBROADCASTSS 156(R9), Y10
+	XORL         R14, R14
+	XORL         R15, R15
+	CMPQ         R15, (R10)
+	JGE          boxesEnd8
+
+boxes7:
+	VMOVUPS     (R11), Y11
+	VFMADD213PS Y1, Y0, Y11
+	XORQ        $+32, R11
+	VPMAXSD     Y9, Y11, Y11
+	VMOVUPS     (R11), Y12
+	VFMADD213PS Y2, Y0, Y12
+	XORQ        $+32, R11
+	VPMINSD     Y10, Y12, Y12
+	ADDQ        $+192, R11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y4, Y3, Y13
+	XORQ        $+32, R12
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y5, Y3, Y13
+	XORQ        $+32, R12
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R12
+	VMOVUPS     (R13), Y13
+	VFMADD213PS Y7, Y6, Y13
+	XORQ        $+32, R13
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R13), Y13
+	VFMADD213PS Y8, Y6, Y13
+	XORQ        $+32, R13
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R13
+	VMOVUPS     Y11, 2368(AX)(R15*4)
+	VCMPPS      $0x12, Y12, Y11, Y11
+	VMOVMSKPS   Y11, BP
+	SHLXQ       R15, BP, BP
+	ORQ         BP, R14
+	ADDQ        $+8, R15
+	CMPQ        R15, (R10)
+	JLT         boxes7
+
+boxesEnd8:
+	MOVL    240(R9), R11
+	POPCNTQ R14, R12
+	LEAQ    (R11)(R12*4), R12
+
+pushes9:
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, (DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, (BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 4(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 4(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 8(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 8(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 12(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 12(BX)(R11*1)
+	BLSRQ      R14, R14
+	LEAQ       16(R11), R11
+	JNE        pushes9
+	SUBL       $0x04, R12
+	MOVL       (DX)(R12*1), R10
+	MOVL       R12, 240(R9)
+	MOVL       R10, 21248(AX)(R8*4)
+	PREFETCHT0 (CX)(R10*8)
+	PREFETCHT0 64(CX)(R10*8)
+	PREFETCHT0 128(CX)(R10*8)
+	PREFETCHT0 192(CX)(R10*8)
+	JMP        list5
+
+listed6:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, DI
+	JGE  routeEnd11
+
+route10:
+	VMOVUPS      19968(AX)(R11*4), Y0
+	VMOVUPS      21248(AX)(R11*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         DI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(SI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(SI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, SI
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R9*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R10*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+8, R11
+	CMPQ         R11, DI
+	JLT          route10
+
+routeEnd11:
+	MOVQ SI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+round12:
+	XORL SI, SI
+	CMPQ 21568(AX), SI
+	JLE  skip13
+	MOVQ 21568(AX), SI
+	MOVQ $+0, 21568(AX)
+	XORL DI, DI
+	CMPQ DI, SI
+	JGE  nodeEnd15
+
+node14:
+	MOVL         19008(AX)(DI*4), R8
+	ADDQ         DX, R8
+	MOVL         20288(AX)(DI*4), R9
+	MOVL         R9, R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	ANDL         $0x04, R9
+	LEAQ         (R8)(R9*8), R9
+	VBROADCASTSS 140(R8), Y0
+	VBROADCASTSS 156(R8), Y1
+	VBROADCASTSS (R9), Y2
+	VBROADCASTSS 16(R9), Y3
+	VBROADCASTSS 64(R9), Y4
+	MOVL         80(R9), R8
+	VFMADD231PS  (R10)(R8*1), Y2, Y3
+	XORL         $+32, R8
+	VFMADD231PS  (R10)(R8*1), Y2, Y4
+	VBROADCASTSS 4(R9), Y2
+	VBROADCASTSS 20(R9), Y5
+	VBROADCASTSS 68(R9), Y6
+	MOVL         84(R9), R8
+	VFMADD231PS  (R10)(R8*1), Y2, Y5
+	XORL         $+32, R8
+	VFMADD231PS  (R10)(R8*1), Y2, Y6
+	VBROADCASTSS 8(R9), Y2
+	VBROADCASTSS 24(R9), Y7
+	VBROADCASTSS 72(R9), Y8
+	MOVL         88(R9), R8
+	VFMADD231PS  (R10)(R8*1), Y2, Y7
+	XORL         $+32, R8
+	VFMADD231PS  (R10)(R8*1), Y2, Y8
 	VPMAXSD      Y0, Y3, Y0
 	VPMAXSD      Y7, Y5, Y2
 	VPMAXSD      Y2, Y0, Y0
 	VPMINSD      Y1, Y4, Y1
 	VPMINSD      Y8, Y6, Y2
 	VPMINSD      Y2, Y1, Y1
-	MOVL         240(R9), R12
-	VMOVUPS      224(R11), Y2
-	VBROADCASTSS 92(R10), Y3
+	VMOVUPS      224(R10), Y2
+	VBROADCASTSS 92(R9), Y3
 	VPSRLVD      Y3, Y2, Y2
 	VCMPPS       $0x12, Y1, Y0, Y1
 	VPERMPS      Y1, Y2, Y1
-	VMOVMSKPS    Y1, R10
-	VBROADCASTSS 1280(AX)(R10*4), Y1
-	VPSRLVD      384(AX), Y1, Y1
-	VPERMPS      Y2, Y1, Y1
-	VPERMPS      192(R11), Y1, Y2
-	VMOVUPS      Y2, (DX)(R12*1)
-	VPERMPS      Y0, Y1, Y0
-	VMOVUPS      Y0, (BX)(R12*1)
-	POPCNTL      R10, R10
-	LEAQ         (R12)(R10*4), R12
-	MOVL         R12, 240(R9)
-	ADDQ         $+1, R8
-	CMPQ         R8, DI
-	JLT          node7
+	IMUL3L       $+64, DI, R8
+	VMOVUPS      Y2, 2368(AX)(R8*1)
+	VMOVUPS      Y0, 2400(AX)(R8*1)
+	VMOVMSKPS    Y1, R8
+	MOVL         R8, 21864(AX)(DI*4)
+	ADDQ         $+1, DI
+	CMPQ         DI, SI
+	JLT          node14
 
-nodeEnd8:
-	MOVQ $0x00000000, R8
-	CMPQ R8, DI
-	JGE  nodeRouteEnd10
+nodeEnd15:
+	XORL DI, DI
+	CMPQ DI, SI
+	JGE  pushEnd17
 
-nodeRoute9:
-	MOVL       35392(AX)(R8*4), R9
-	MOVL       240(DX)(R9*1), R10
-	SUBL       $0x04, R10
-	MOVL       R10, 240(DX)(R9*1)
-	MOVL       (DX)(R10*1), R10
-	PREFETCHT0 (CX)(R10*8)
-	PREFETCHT0 64(CX)(R10*8)
-	PREFETCHT0 128(CX)(R10*8)
-	PREFETCHT0 192(CX)(R10*8)
-	RORXL      $0x1c, R10, R11
-	ANDL       $0x30, R11
-	SHRXQ      R11, SI, R12
-	MOVWLZX    R12, R12
-	MOVL       R9, 35392(AX)(R12*4)
-	MOVL       R10, 37440(AX)(R12*4)
-	MOVQ       $0x00000001, R9
-	SHLXQ      R11, R9, R9
-	ADDQ       R9, SI
-	ADDQ       $+1, R8
-	CMPQ       R8, DI
-	JLT        nodeRoute9
-
-nodeRouteEnd10:
-nodeEmpty6:
-	RORXQ   $0x10, SI, DI
-	MOVWLZX DI, DI
-	LEAQ    -128(DI), R8
-	SHLQ    $0x10, R8
-	SUBQ    R8, SI
-	CMPQ    DI, $+128
-	JEQ     leafEmpty11
-	XORL    R8, R8
-	MOVQ    $0x00000080, R9
-	CMPQ    R9, DI
-	JGE     leafEnd13
-
-leaf12:
-	MOVL         35392(AX)(R9*4), R10
-	ADDQ         DX, R10
-	MOVL         37440(AX)(R9*4), R11
+push16:
+	MOVL         19008(AX)(DI*4), R8
+	ADDQ         DX, R8
+	MOVL         21864(AX)(DI*4), R9
+	MOVL         240(R8), R10
+	MOVL         20288(AX)(DI*4), R11
 	ANDL         $-8, R11
-	LEAQ         (CX)(R11*8), R11
-	MOVL         192(R10), R12
-	VBROADCASTSS 160(R10), Y0
-	VADDPS       (R11)(R12*1), Y0, Y0
-	MOVL         196(R10), R12
-	VBROADCASTSS 164(R10), Y1
-	VADDPS       (R11)(R12*1), Y1, Y1
-	MOVL         200(R10), R12
-	VBROADCASTSS 168(R10), Y2
-	VADDPS       (R11)(R12*1), Y2, Y2
-	VBROADCASTSS 176(R10), Y3
+	VBROADCASTSS 1280(AX)(R9*4), Y0
+	VPSRLVD      384(AX), Y0, Y0
+	IMUL3L       $+64, DI, R12
+	VPERMPS      2368(AX)(R12*1), Y0, Y0
+	VPERMPS      192(CX)(R11*8), Y0, Y1
+	VMOVUPS      Y1, (DX)(R10*1)
+	VPERMPS      2400(AX)(R12*1), Y0, Y0
+	VMOVUPS      Y0, (BX)(R10*1)
+	POPCNTL      R9, R9
+	LEAQ         (R10)(R9*4), R10
+	SUBL         $0x04, R10
+	MOVL         (DX)(R10*1), R9
+	MOVL         R10, 240(R8)
+	MOVL         R9, 20288(AX)(DI*4)
+	PREFETCHT0   (CX)(R9*8)
+	PREFETCHT0   64(CX)(R9*8)
+	PREFETCHT0   128(CX)(R9*8)
+	PREFETCHT0   192(CX)(R9*8)
+	ADDQ         $+1, DI
+	CMPQ         DI, SI
+	JLT          push16
+
+pushEnd17:
+	MOVQ 21568(AX), DI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, SI
+	JGE  routeEnd19
+
+route18:
+	VMOVUPS      19008(AX)(R11*4), Y0
+	VMOVUPS      20288(AX)(R11*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         SI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(DI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(DI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, DI
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R9*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R10*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+8, R11
+	CMPQ         R11, SI
+	JLT          route18
+
+routeEnd19:
+	MOVQ DI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+skip13:
+	XORL    SI, SI
+	MOVQ    21568(AX), SI
+	CMPQ    SI, 22128(AX)
+	CMOVQGT 22128(AX), SI
+	CMPQ    21576(AX), SI
+	JLE     skip20
+	MOVQ    21576(AX), SI
+	MOVQ    $+0, 21576(AX)
+	XORL    DI, DI
+	XORL    R8, R8
+	CMPQ    R8, SI
+	JGE     leafEnd22
+
+leaf21:
+	MOVL         19328(AX)(R8*4), R9
+	ADDQ         DX, R9
+	MOVL         20608(AX)(R8*4), R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	MOVL         192(R9), R11
+	VBROADCASTSS 160(R9), Y0
+	VADDPS       (R10)(R11*1), Y0, Y0
+	MOVL         196(R9), R11
+	VBROADCASTSS 164(R9), Y1
+	VADDPS       (R10)(R11*1), Y1, Y1
+	MOVL         200(R9), R11
+	VBROADCASTSS 168(R9), Y2
+	VADDPS       (R10)(R11*1), Y2, Y2
+	VBROADCASTSS 176(R9), Y3
 	VFNMADD231PS Y3, Y2, Y0
-	VBROADCASTSS 180(R10), Y3
+	VBROADCASTSS 180(R9), Y3
 	VFNMADD231PS Y3, Y2, Y1
-	VMOVUPS      96(R11), Y3
+	VMOVUPS      96(R10), Y3
 	VPSRLD       $0x04, Y3, Y4
 	VPSRLD       $0x08, Y3, Y5
 	VPERMPS      Y0, Y3, Y6
@@ -339,7 +610,7 @@ leaf12:
 	VFMADD231PS  Y4, Y0, Y2
 	VFMADD231PS  Y3, Y10, Y2
 	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS 184(R10), Y3
+	VBROADCASTSS 184(R9), Y3
 	VMULPS       Y3, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VMINPS       Y0, Y10, Y4
@@ -349,38 +620,38 @@ leaf12:
 	VMAXPS       Y1, Y6, Y6
 	VCMPPS       $0x12, Y3, Y6, Y3
 	VORPS        Y3, Y4, Y3
-	VBROADCASTSS 140(R10), Y4
+	VBROADCASTSS 140(R9), Y4
 	VCMPPS       $0x1e, Y4, Y2, Y4
-	VBROADCASTSS 156(R10), Y6
+	VBROADCASTSS 156(R9), Y6
 	VCMPPS       $0x12, Y6, Y2, Y6
 	VANDPS       Y6, Y4, Y4
 	VANDPS       Y4, Y3, Y3
-	IMUL3Q       $+256, R8, R10
-	LEAQ         2368(AX)(R10*1), R10
+	IMUL3Q       $+256, DI, R9
+	LEAQ         2368(AX)(R9*1), R9
 	VMOVUPS      192(AX), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y0, 64(R10)
-	VMOVUPS      Y1, 128(R10)
-	VMOVUPS      Y5, 192(R10)
-	MOVL         R9, 39488(AX)(R8*4)
-	VMOVMSKPS    Y3, R10
-	CMPL         R10, $0x01
-	SBBQ         $-1, R8
-	ADDQ         $+1, R9
-	CMPQ         R9, DI
-	JLT          leaf12
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y0, 64(R9)
+	VMOVUPS      Y1, 128(R9)
+	VMOVUPS      Y5, 192(R9)
+	MOVL         R8, 21600(AX)(DI*4)
+	VMOVMSKPS    Y3, R9
+	CMPL         R9, $0x01
+	SBBQ         $-1, DI
+	ADDQ         $+1, R8
+	CMPQ         R8, SI
+	JLT          leaf21
 
-leafEnd13:
-commit14:
-	DECQ         R8
-	JMI          committed15
-	MOVL         39488(AX)(R8*4), R9
-	MOVL         35392(AX)(R9*4), R10
-	ADDQ         DX, R10
-	IMUL3Q       $+256, R8, R11
-	LEAQ         2368(AX)(R11*1), R11
-	VMOVUPS      (R11), Y0
+leafEnd22:
+commit23:
+	DECQ         DI
+	JMI          committed24
+	MOVL         21600(AX)(DI*4), R8
+	MOVL         19328(AX)(R8*4), R9
+	ADDQ         DX, R9
+	IMUL3Q       $+256, DI, R10
+	LEAQ         2368(AX)(R10*1), R10
+	VMOVUPS      (R10), Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VPMINSD      X0, X1, X1
 	VPERMILPS    $0x4e, X1, X2
@@ -389,126 +660,194 @@ commit14:
 	VPMINSD      X2, X1, X1
 	VBROADCASTSS X1, Y2
 	VPCMPEQD     Y2, Y0, Y0
-	VMOVMSKPS    Y0, R12
-	MOVL         37440(AX)(R9*4), R9
-	ANDL         $-8, R9
-	LEAQ         (CX)(R9*8), R9
+	VMOVMSKPS    Y0, R11
+	MOVL         20608(AX)(R8*4), R8
+	ANDL         $-8, R8
+	LEAQ         (CX)(R8*8), R8
 
-tied16:
-	TZCNTL  R12, R13
-	MOVL    96(R9)(R13*4), R14
-	SHRL    $0x0c, R14
+tied25:
+	TZCNTL  R11, R12
+	MOVL    96(R8)(R12*4), R13
+	SHRL    $0x0c, R13
 	CMPQ    2312(AX), $0x00
-	JEQ     wholeID19
-	MOVQ    R9, R15
-	SUBQ    CX, R15
-	SHRQ    $0x04, R15
-	ADDQ    2312(AX), R15
-	MOVBLZX (R15)(R13*1), R15
-	SHLL    $0x14, R15
-	ORL     R15, R14
+	JEQ     wholeID28
+	MOVQ    R8, R14
+	SUBQ    CX, R14
+	SHRQ    $0x04, R14
+	ADDQ    2312(AX), R14
+	MOVBLZX (R14)(R12*1), R14
+	SHLL    $0x14, R14
+	ORL     R14, R13
 
-wholeID19:
-	MOVL     228(R10), R15
-	SHLQ     $0x20, R15
-	ORQ      R14, R15
-	VUCOMISS 156(R10), X1
-	JNE      accept17
-	CMPQ     R15, 220(R10)
-	JGE      reject18
+wholeID28:
+	MOVL     228(R9), R14
+	SHLQ     $0x20, R14
+	ORQ      R13, R14
+	VUCOMISS 156(R9), X1
+	JNE      accept26
+	CMPQ     R14, 220(R9)
+	JGE      reject27
 
-accept17:
-	VMOVSS X1, 156(R10)
-	MOVQ   R15, 220(R10)
-	MOVL   64(R11)(R13*4), R14
-	MOVL   R14, 208(R10)
-	MOVL   128(R11)(R13*4), R14
-	MOVL   R14, 212(R10)
-	MOVL   192(R11)(R13*4), R13
-	MOVL   R13, 216(R10)
+accept26:
+	VMOVSS X1, 156(R9)
+	MOVQ   R14, 220(R9)
+	MOVL   64(R10)(R12*4), R13
+	MOVL   R13, 208(R9)
+	MOVL   128(R10)(R12*4), R13
+	MOVL   R13, 212(R9)
+	MOVL   192(R10)(R12*4), R12
+	MOVL   R12, 216(R9)
 
-reject18:
-	BLSRL R12, R12
-	JNE   tied16
-	LEAQ  260(R10), R9
-	SUBQ  DX, R9
-	MOVL  240(R10), R11
-	MOVQ  R9, R12
-	CMPQ  R9, R11
-	JGE   pruneEnd21
+reject27:
+	BLSRL R11, R11
+	JNE   tied25
+	LEAQ  260(R9), R8
+	SUBQ  DX, R8
+	MOVL  240(R9), R10
+	MOVQ  R8, R11
+	CMPQ  R8, R10
+	JGE   pruneEnd30
 
-prune20:
-	VMOVUPS      (BX)(R9*1), Y0
-	MOVQ         R11, R13
-	SUBQ         R9, R13
-	SHRQ         $0x02, R13
+prune29:
+	VMOVUPS      (BX)(R8*1), Y0
+	MOVQ         R10, R12
+	SUBQ         R8, R12
+	SHRQ         $0x02, R12
 	VCMPPS       $0x12, Y2, Y0, Y1
-	VMOVD        R13, X3
+	VMOVD        R12, X3
 	VBROADCASTSS X3, Y3
 	VPCMPGTD     320(AX), Y3, Y3
 	VANDPS       Y3, Y1, Y1
-	VMOVMSKPS    Y1, R13
-	VBROADCASTSS 1280(AX)(R13*4), Y1
+	VMOVMSKPS    Y1, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y1
 	VPSRLVD      384(AX), Y1, Y1
-	VPERMPS      (DX)(R9*1), Y1, Y3
+	VPERMPS      (DX)(R8*1), Y1, Y3
 	VPERMPS      Y0, Y1, Y0
-	VMOVUPS      Y0, (BX)(R12*1)
-	VMOVUPS      Y3, (DX)(R12*1)
-	POPCNTL      R13, R13
-	LEAQ         (R12)(R13*4), R12
-	ADDQ         $+32, R9
-	CMPQ         R9, R11
-	JLT          prune20
+	VMOVUPS      Y0, (BX)(R11*1)
+	VMOVUPS      Y3, (DX)(R11*1)
+	POPCNTL      R12, R12
+	LEAQ         (R11)(R12*4), R11
+	ADDQ         $+32, R8
+	CMPQ         R8, R10
+	JLT          prune29
 
-pruneEnd21:
-	MOVL R12, 240(R10)
-	JMP  commit14
+pruneEnd30:
+	MOVL R11, 240(R9)
+	JMP  commit23
 
-committed15:
-	MOVQ $0x00000080, R8
-	CMPQ R8, DI
-	JGE  leafRouteEnd23
+committed24:
+	XORL DI, DI
+	CMPQ DI, SI
+	JGE  popEnd32
 
-leafRoute22:
-	MOVL       35392(AX)(R8*4), R9
-	MOVL       240(DX)(R9*1), R10
-	SUBL       $0x04, R10
-	MOVL       R10, 240(DX)(R9*1)
-	MOVL       (DX)(R10*1), R10
+pop31:
+	MOVL       19328(AX)(DI*4), R8
+	ADDQ       DX, R8
+	MOVL       240(R8), R9
+	SUBL       $0x04, R9
+	MOVL       (DX)(R9*1), R10
+	MOVL       R9, 240(R8)
+	MOVL       R10, 20608(AX)(DI*4)
 	PREFETCHT0 (CX)(R10*8)
 	PREFETCHT0 64(CX)(R10*8)
 	PREFETCHT0 128(CX)(R10*8)
 	PREFETCHT0 192(CX)(R10*8)
-	RORXL      $0x1c, R10, R11
-	ANDL       $0x30, R11
-	SHRXQ      R11, SI, R12
-	MOVWLZX    R12, R12
-	MOVL       R9, 35392(AX)(R12*4)
-	MOVL       R10, 37440(AX)(R12*4)
-	MOVQ       $0x00000001, R9
-	SHLXQ      R11, R9, R9
-	ADDQ       R9, SI
-	ADDQ       $+1, R8
-	CMPQ       R8, DI
-	JLT        leafRoute22
+	ADDQ       $+1, DI
+	CMPQ       DI, SI
+	JLT        pop31
 
-leafRouteEnd23:
-leafEmpty11:
-	RORXQ   $0x20, SI, DI
-	MOVWLZX DI, DI
-	LEAQ    -256(DI), R8
-	SHLQ    $0x20, R8
-	SUBQ    R8, SI
-	CMPQ    DI, $+256
-	JEQ     instanceEmpty24
-	MOVQ    $0x00000100, R8
-	CMPQ    R8, DI
-	JGE     instanceEnd26
+popEnd32:
+	MOVQ 21568(AX), DI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, SI
+	JGE  routeEnd34
 
-instance25:
-	MOVL           35392(AX)(R8*4), R9
+route33:
+	VMOVUPS      19328(AX)(R11*4), Y0
+	VMOVUPS      20608(AX)(R11*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         SI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(DI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(DI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, DI
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R9*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R10*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+8, R11
+	CMPQ         R11, SI
+	JLT          route33
+
+routeEnd34:
+	MOVQ DI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+skip20:
+	XORL    SI, SI
+	MOVQ    21568(AX), SI
+	CMPQ    SI, 22128(AX)
+	CMOVQGT 22128(AX), SI
+	CMPQ    21584(AX), SI
+	JLE     skip35
+	MOVQ    21584(AX), SI
+	MOVQ    $+0, 21584(AX)
+	XORL    DI, DI
+	XORL    R8, R8
+	CMPQ    R8, SI
+	JGE     instanceEnd37
+
+instance36:
+	MOVL           19648(AX)(R8*4), R9
 	ADDQ           DX, R9
-	MOVL           37440(AX)(R8*4), R10
+	MOVL           20928(AX)(R8*4), R10
 	ANDL           $-8, R10
 	LEAQ           (CX)(R10*8), R10
 	VXORPS         Y0, Y0, Y0
@@ -586,170 +925,544 @@ instance25:
 	MOVL           28(R10), R11
 	MOVL           R11, 228(R9)
 	MOVL           240(R9), R11
-	MOVL           12(R10), R12
-	MOVL           R12, (DX)(R11*1)
-	LEAQ           4(R11), R12
-	MOVL           44(R10), R10
-	TESTL          R10, 236(R9)
-	CMOVLNE        R12, R11
+	LEAQ           -4(R11), R12
+	MOVL           (DX)(R12*1), R13
+	XORL           R14, R14
+	MOVL           44(R10), R15
+	TESTL          R15, 236(R9)
+	CMOVLNE        12(R10), R13
+	CMOVLEQ        R12, R11
+	CMOVLNE        60(R10), R14
 	MOVL           R11, 240(R9)
+	MOVL           R13, 20928(AX)(R8*4)
+	PREFETCHT0     (CX)(R13*8)
+	PREFETCHT0     64(CX)(R13*8)
+	PREFETCHT0     128(CX)(R13*8)
+	PREFETCHT0     192(CX)(R13*8)
+	MOVL           R8, 21600(AX)(DI*4)
+	MOVL           R14, 21864(AX)(DI*4)
+	CMPL           R14, $0x01
+	SBBQ           $-1, DI
 	ADDQ           $+1, R8
-	CMPQ           R8, DI
-	JLT            instance25
+	CMPQ           R8, SI
+	JLT            instance36
 
-instanceEnd26:
-	MOVQ $0x00000100, R8
-	CMPQ R8, DI
-	JGE  instanceRouteEnd28
+instanceEnd37:
+list38:
+	DECQ         DI
+	JMI          listed39
+	MOVL         21600(AX)(DI*4), R8
+	MOVL         19648(AX)(R8*4), R9
+	ADDQ         DX, R9
+	MOVL         21864(AX)(DI*4), R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	VBROADCASTSS 32(R9), Y0
+	VBROADCASTSS 48(R9), Y1
+	VBROADCASTSS 96(R9), Y2
+	MOVL         112(R9), R11
+	LEAQ         384(R10)(R11*1), R11
+	VBROADCASTSS 36(R9), Y3
+	VBROADCASTSS 52(R9), Y4
+	VBROADCASTSS 100(R9), Y5
+	MOVL         116(R9), R12
+	LEAQ         384(R10)(R12*1), R12
+	VBROADCASTSS 40(R9), Y6
+	VBROADCASTSS 56(R9), Y7
+	VBROADCASTSS 104(R9), Y8
+	MOVL         120(R9), R13
+	LEAQ         384(R10)(R13*1), R13
+	VBROADCASTSS 140(R9), Y9
+	VBROADCASTSS 156(R9), Y10
+	XORL         R14, R14
+	XORL         R15, R15
+	CMPQ         R15, (R10)
+	JGE          boxesEnd41
 
-instanceRoute27:
-	MOVL       35392(AX)(R8*4), R9
-	MOVL       240(DX)(R9*1), R10
-	SUBL       $0x04, R10
-	MOVL       R10, 240(DX)(R9*1)
-	MOVL       (DX)(R10*1), R10
+boxes40:
+	VMOVUPS     (R11), Y11
+	VFMADD213PS Y1, Y0, Y11
+	XORQ        $+32, R11
+	VPMAXSD     Y9, Y11, Y11
+	VMOVUPS     (R11), Y12
+	VFMADD213PS Y2, Y0, Y12
+	XORQ        $+32, R11
+	VPMINSD     Y10, Y12, Y12
+	ADDQ        $+192, R11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y4, Y3, Y13
+	XORQ        $+32, R12
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y5, Y3, Y13
+	XORQ        $+32, R12
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R12
+	VMOVUPS     (R13), Y13
+	VFMADD213PS Y7, Y6, Y13
+	XORQ        $+32, R13
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R13), Y13
+	VFMADD213PS Y8, Y6, Y13
+	XORQ        $+32, R13
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R13
+	VMOVUPS     Y11, 2368(AX)(R15*4)
+	VCMPPS      $0x12, Y12, Y11, Y11
+	VMOVMSKPS   Y11, BP
+	SHLXQ       R15, BP, BP
+	ORQ         BP, R14
+	ADDQ        $+8, R15
+	CMPQ        R15, (R10)
+	JLT         boxes40
+
+boxesEnd41:
+	MOVL    240(R9), R11
+	POPCNTQ R14, R12
+	LEAQ    (R11)(R12*4), R12
+
+pushes42:
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, (DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, (BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 4(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 4(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 8(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 8(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 12(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 12(BX)(R11*1)
+	BLSRQ      R14, R14
+	LEAQ       16(R11), R11
+	JNE        pushes42
+	SUBL       $0x04, R12
+	MOVL       (DX)(R12*1), R10
+	MOVL       R12, 240(R9)
+	MOVL       R10, 20928(AX)(R8*4)
 	PREFETCHT0 (CX)(R10*8)
 	PREFETCHT0 64(CX)(R10*8)
 	PREFETCHT0 128(CX)(R10*8)
 	PREFETCHT0 192(CX)(R10*8)
-	RORXL      $0x1c, R10, R11
-	ANDL       $0x30, R11
-	SHRXQ      R11, SI, R12
-	MOVWLZX    R12, R12
-	MOVL       R9, 35392(AX)(R12*4)
-	MOVL       R10, 37440(AX)(R12*4)
-	MOVQ       $0x00000001, R9
-	SHLXQ      R11, R9, R9
-	ADDQ       R9, SI
-	ADDQ       $+1, R8
-	CMPQ       R8, DI
-	JLT        instanceRoute27
+	JMP        list38
 
-instanceRouteEnd28:
-instanceEmpty24:
-	RORXQ   $0x30, SI, DI
-	MOVWLZX DI, DI
-	LEAQ    -384(DI), R8
-	SHLQ    $0x30, R8
-	SUBQ    R8, SI
-	MOVQ    $0x00000180, R8
-	CMPQ    R8, DI
-	JGE     finishEnd30
+listed39:
+	MOVQ 21568(AX), DI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, SI
+	JGE  routeEnd44
 
-finish29:
-	MOVL         35392(AX)(R8*4), R9
-	ADDQ         DX, R9
-	MOVL         232(R9), R10
-	IMUL3Q       $+24, R10, R10
-	ADDQ         40048(AX), R10
-	MOVL         220(R9), R11
-	XORL         R12, R12
-	MOVL         156(R9), R12
-	TESTL        R11, R11
-	CMOVLMI      192(AX), R12
-	MOVL         R12, (R10)
-	VMOVQ        208(R9), X0
-	VBROADCASTSS 216(R9), X1
+route43:
+	VMOVUPS      19648(AX)(R11*4), Y0
+	VMOVUPS      20928(AX)(R11*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         SI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(DI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(DI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, DI
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R9*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R10*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+8, R11
+	CMPQ         R11, SI
+	JLT          route43
+
+routeEnd44:
+	MOVQ DI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+skip35:
+	XORL    SI, SI
+	MOVQ    21568(AX), SI
+	CMPQ    SI, 22128(AX)
+	CMOVQGT 22128(AX), SI
+	CMPQ    21592(AX), SI
+	JLE     skip45
+	MOVQ    21592(AX), SI
+	MOVQ    $+0, 21592(AX)
+	XORL    DI, DI
+	CMPQ    DI, SI
+	JGE     finishEnd47
+
+finish46:
+	MOVL         19968(AX)(DI*4), R8
+	ADDQ         DX, R8
+	MOVL         232(R8), R9
+	IMUL3Q       $+24, R9, R9
+	ADDQ         22936(AX), R9
+	MOVL         220(R8), R10
+	XORL         R11, R11
+	MOVL         156(R8), R11
+	TESTL        R10, R10
+	CMOVLMI      192(AX), R11
+	MOVL         R11, (R9)
+	VMOVQ        208(R8), X0
+	VBROADCASTSS 216(R8), X1
 	VDIVPS       X1, X0, X0
-	VMOVQ        X0, 4(R10)
-	MOVL         224(R9), R9
-	MOVL         R9, 12(R10)
-	MOVL         R11, 20(R10)
-	SARL         $0x1f, R11
-	MOVL         R11, 16(R10)
-	ADDQ         $+1, R8
-	CMPQ         R8, DI
-	JLT          finish29
+	VMOVQ        X0, 4(R9)
+	MOVL         224(R8), R8
+	MOVL         R8, 12(R9)
+	MOVL         R10, 20(R9)
+	SARL         $0x1f, R10
+	MOVL         R10, 16(R9)
+	ADDQ         $+1, DI
+	CMPQ         DI, SI
+	JLT          finish46
 
-finishEnd30:
-	MOVQ    40080(AX), R8
-	SUBQ    40072(AX), R8
-	ADDQ    $+384, R8
+finishEnd47:
+	MOVQ    22968(AX), DI
+	SUBQ    22960(AX), DI
+	CMPQ    DI, SI
+	CMOVQGT SI, DI
+	XORL    SI, SI
+	XORL    R8, R8
 	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    $0x00000180, DI
-	CMPQ    DI, R8
-	JGE     startEnd32
+	JGE     startEnd49
 
-start31:
-	MOVL       35392(AX)(DI*4), R9
-	ADDQ       DX, R9
-	MOVQ       40072(AX), R10
-	MOVQ       40064(AX), R11
-	MOVL       (R11)(R10*4), R11
-	INCQ       R10
-	MOVQ       R10, 40072(AX)
-	MOVL       R11, 232(R9)
-	MOVQ       40056(AX), R10
-	IMULQ      R11, R10
-	ADDQ       40040(AX), R10
-	MOVL       (R10), R10
-	MOVL       R10, 236(R9)
-	IMUL3Q     $+32, R11, R10
-	ADDQ       40032(AX), R10
-	PREFETCHT0 512(R10)
-	VMOVUPS    (R10), Y0
-	VMOVUPS    Y0, 128(R9)
-	VMOVUPS    (R10), X0
-	VMOVUPS    16(R10), X1
-	VMOVUPS    (AX), X2
-	VANDPS     64(AX), X1, X3
-	VPERMILPS  $0x09, X3, X4
-	VPERMILPS  $0x52, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X1, X5
-	VPERMILPS  $0xa4, X3, X3
-	VMULPS     576(AX), X4, X4
-	VMAXPS     X4, X3, X3
-	VANDPS     (AX), X5, X4
-	VORPS      X4, X3, X3
-	VMOVUPS    128(AX), X4
-	VDIVPS     X3, X4, X3
-	VANDPS     64(AX), X0, X4
-	VPERMILPS  $0x09, X4, X5
-	VPERMILPS  $0x52, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X4, X4
-	VMAXPS     X4, X5, X4
-	VMULPS     512(AX), X4, X4
-	VANDPS     X2, X1, X5
-	VORPS      X5, X4, X4
-	VXORPS     X2, X0, X0
-	VMOVUPS    X3, (R9)
-	VSUBPS     X4, X0, X2
-	VMULPS     X3, X2, X2
-	VMOVUPS    X2, 16(R9)
-	VADDPS     X4, X0, X0
-	VMULPS     X3, X0, X0
-	VMOVUPS    X0, 64(R9)
-	VMOVMSKPS  X1, R10
-	ANDL       $0x07, R10
-	SHLL       $0x04, R10
-	VMOVUPS    896(AX)(R10*1), X0
-	VMOVUPS    X0, 80(R9)
-	MOVQ       $+0, 208(R9)
-	MOVL       128(AX), R10
-	MOVL       R10, 216(R9)
-	MOVQ       $-1, 220(R9)
-	LEAQ       260(R9), R10
-	SUBQ       DX, R10
-	MOVL       R10, 240(R9)
-	MOVWLZX    SI, R10
-	SUBQ       DX, R9
-	MOVL       2320(AX), R11
-	MOVL       R9, 35392(AX)(R10*4)
-	MOVL       R11, 37440(AX)(R10*4)
-	INCQ       SI
-	ADDQ       $+1, DI
-	CMPQ       DI, R8
-	JLT        start31
+start48:
+	MOVL        19968(AX)(R8*4), R9
+	ADDQ        DX, R9
+	MOVQ        22960(AX), R10
+	MOVQ        22952(AX), R11
+	MOVL        (R11)(R10*4), R11
+	INCQ        R10
+	MOVQ        R10, 22960(AX)
+	MOVL        R11, 232(R9)
+	MOVQ        22944(AX), R10
+	IMULQ       R11, R10
+	ADDQ        22928(AX), R10
+	MOVL        (R10), R10
+	MOVL        R10, 236(R9)
+	IMUL3Q      $+32, R11, R10
+	ADDQ        22920(AX), R10
+	PREFETCHT0  512(R10)
+	VMOVUPS     (R10), Y0
+	VMOVUPS     Y0, 128(R9)
+	VMOVUPS     (R10), X0
+	VMOVUPS     16(R10), X1
+	VMOVUPS     (AX), X2
+	VANDPS      64(AX), X1, X3
+	VPERMILPS   $0x09, X3, X4
+	VPERMILPS   $0x52, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X1, X5
+	VPERMILPS   $0xa4, X3, X3
+	VMULPS      576(AX), X4, X4
+	VMAXPS      X4, X3, X3
+	VANDPS      (AX), X5, X4
+	VORPS       X4, X3, X3
+	VMOVUPS     128(AX), X4
+	VDIVPS      X3, X4, X3
+	VANDPS      64(AX), X0, X4
+	VPERMILPS   $0x09, X4, X5
+	VPERMILPS   $0x52, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X4, X4
+	VMAXPS      X4, X5, X4
+	VMULPS      512(AX), X4, X4
+	VANDPS      X2, X1, X5
+	VORPS       X5, X4, X4
+	VXORPS      X2, X0, X2
+	VMOVUPS     X3, (R9)
+	VSUBPS      X4, X2, X5
+	VMULPS      X3, X5, X5
+	VMOVUPS     X5, 16(R9)
+	VADDPS      X4, X2, X2
+	VMULPS      X3, X2, X2
+	VMOVUPS     X2, 64(R9)
+	VMOVMSKPS   X1, R10
+	ANDL        $0x07, R10
+	SHLL        $0x04, R10
+	VMOVUPS     896(AX)(R10*1), X2
+	VMOVUPS     X2, 80(R9)
+	MOVQ        $+0, 208(R9)
+	MOVL        128(AX), R10
+	MOVL        R10, 216(R9)
+	MOVQ        $-1, 220(R9)
+	LEAQ        260(R9), R10
+	SUBQ        DX, R10
+	MOVL        R10, 240(R9)
+	MOVQ        R11, R9
+	SHRL        $0x08, R9
+	IMUL3L      $+48, R9, R9
+	LEAQ        22136(AX)(R9*1), R9
+	VMOVUPS     X0, X2
+	VPERMILPS   $0xff, X1, X3
+	VFMADD231PS X3, X1, X2
+	VMINPS      X0, X2, X1
+	VCMPPS      $0x11, (R9), X1, X1
+	VMAXPS      X0, X2, X0
+	VCMPPS      $0x1e, 16(R9), X0, X0
+	VORPS       X0, X1, X0
+	MOVL        2320(AX), R10
+	XORL        R11, R11
+	VMOVMSKPS   X0, R12
+	ANDL        $0x07, R12
+	CMOVLEQ     32(R9), R10
+	CMOVLEQ     36(R9), R11
+	MOVL        R10, 21248(AX)(R8*4)
+	MOVL        R8, 21600(AX)(SI*4)
+	MOVL        R11, 21864(AX)(SI*4)
+	CMPL        R11, $0x01
+	SBBQ        $-1, SI
+	ADDQ        $+1, R8
+	CMPQ        R8, DI
+	JLT         start48
 
-startEnd32:
-	MOVQ $0x0180010000800000, DI
-	CMPQ SI, DI
-	JNE  round5
+startEnd49:
+list50:
+	DECQ         SI
+	JMI          listed51
+	MOVL         21600(AX)(SI*4), R8
+	MOVL         19968(AX)(R8*4), R9
+	ADDQ         DX, R9
+	MOVL         21864(AX)(SI*4), R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	VBROADCASTSS (R9), Y0
+	VBROADCASTSS 16(R9), Y1
+	VBROADCASTSS 64(R9), Y2
+	MOVL         80(R9), R11
+	LEAQ         384(R10)(R11*1), R11
+	VBROADCASTSS 4(R9), Y3
+	VBROADCASTSS 20(R9), Y4
+	VBROADCASTSS 68(R9), Y5
+	MOVL         84(R9), R12
+	LEAQ         384(R10)(R12*1), R12
+	VBROADCASTSS 8(R9), Y6
+	VBROADCASTSS 24(R9), Y7
+	VBROADCASTSS 72(R9), Y8
+	MOVL         88(R9), R13
+	LEAQ         384(R10)(R13*1), R13
+	VBROADCASTSS 140(R9), Y9
+	VBROADCASTSS 156(R9), Y10
+	XORL         R14, R14
+	XORL         R15, R15
+	CMPQ         R15, (R10)
+	JGE          boxesEnd53
+
+boxes52:
+	VMOVUPS     (R11), Y11
+	VFMADD213PS Y1, Y0, Y11
+	XORQ        $+32, R11
+	VPMAXSD     Y9, Y11, Y11
+	VMOVUPS     (R11), Y12
+	VFMADD213PS Y2, Y0, Y12
+	XORQ        $+32, R11
+	VPMINSD     Y10, Y12, Y12
+	ADDQ        $+192, R11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y4, Y3, Y13
+	XORQ        $+32, R12
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y5, Y3, Y13
+	XORQ        $+32, R12
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R12
+	VMOVUPS     (R13), Y13
+	VFMADD213PS Y7, Y6, Y13
+	XORQ        $+32, R13
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R13), Y13
+	VFMADD213PS Y8, Y6, Y13
+	XORQ        $+32, R13
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R13
+	VMOVUPS     Y11, 2368(AX)(R15*4)
+	VCMPPS      $0x12, Y12, Y11, Y11
+	VMOVMSKPS   Y11, BP
+	SHLXQ       R15, BP, BP
+	ORQ         BP, R14
+	ADDQ        $+8, R15
+	CMPQ        R15, (R10)
+	JLT         boxes52
+
+boxesEnd53:
+	MOVL    240(R9), R11
+	POPCNTQ R14, R12
+	LEAQ    (R11)(R12*4), R12
+
+pushes54:
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, (DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, (BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 4(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 4(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 8(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 8(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 12(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 12(BX)(R11*1)
+	BLSRQ      R14, R14
+	LEAQ       16(R11), R11
+	JNE        pushes54
+	SUBL       $0x04, R12
+	MOVL       (DX)(R12*1), R10
+	MOVL       R12, 240(R9)
+	MOVL       R10, 21248(AX)(R8*4)
+	PREFETCHT0 (CX)(R10*8)
+	PREFETCHT0 64(CX)(R10*8)
+	PREFETCHT0 128(CX)(R10*8)
+	PREFETCHT0 192(CX)(R10*8)
+	JMP        list50
+
+listed51:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, DI
+	JGE  routeEnd56
+
+route55:
+	VMOVUPS      19968(AX)(R11*4), Y0
+	VMOVUPS      21248(AX)(R11*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         DI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(SI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(SI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, SI
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R9*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R13
+	BZHIQ        R12, R13, R13
+	VBROADCASTSS 1280(AX)(R13*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R10*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+8, R11
+	CMPQ         R11, DI
+	JLT          route55
+
+routeEnd56:
+	MOVQ SI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+skip45:
+	MOVQ 21568(AX), SI
+	ORQ  21576(AX), SI
+	ORQ  21584(AX), SI
+	ORQ  21592(AX), SI
+	JNE  round12
 	VZEROUPPER
 	RET
 
@@ -786,7 +1499,7 @@ TEXT ·packetClosest8(SB), NOSPLIT, $0-9
 	VBROADCASTSS 12008(AX), Y1
 	MOVQ         11944(AX), BX
 
-cluster38:
+cluster62:
 	TZCNTQ       BX, SI
 	ANDL         $-8, SI
 	VXORPS       Y2, Y2, Y2
@@ -836,19 +1549,19 @@ cluster38:
 	MOVQ         $-256, DI
 	SHLXQ        SI, DI, DI
 	ANDQ         DI, BX
-	JNE          cluster38
+	JNE          cluster62
 	ANDQ         11944(AX), DX
 	MOVQ         DX, 11952(AX)
 	MOVQ         DX, 5024(AX)
 	POPCNTQ      DX, DX
 	CMPQ         DX, 11960(AX)
-	JLT          giveUp36
+	JLT          giveUp60
 	IMULQ        11968(AX), DX
 	MOVQ         DX, 11976(AX)
 	MOVQ         $-1, 11984(AX)
 	MOVQ         5024(AX), DX
 
-aim39:
+aim63:
 	TZCNTQ  DX, BX
 	ANDL    $-8, BX
 	VMOVUPS 3136(AX)(BX*4), Y0
@@ -881,7 +1594,7 @@ aim39:
 	MOVQ    $-256, SI
 	SHLXQ   BX, SI, SI
 	ANDQ    SI, DX
-	JNE     aim39
+	JNE     aim63
 	VMOVUPS 192(AX), Y0
 	VMOVUPS Y0, 4672(AX)
 	VMOVUPS Y0, 4704(AX)
@@ -901,7 +1614,7 @@ aim39:
 	VXORPS  (AX), Y6, Y7
 	MOVQ    5024(AX), DX
 
-extent40:
+extent64:
 	TZCNTQ       DX, BX
 	ANDL         $-8, BX
 	SHRXQ        BX, 5024(AX), SI
@@ -930,7 +1643,7 @@ extent40:
 	MOVQ         $-256, SI
 	SHLXQ        BX, SI, SI
 	ANDQ         SI, DX
-	JNE          extent40
+	JNE          extent64
 	VUNPCKLPS    Y2, Y0, Y8
 	VUNPCKHPS    Y2, Y0, Y0
 	VMINPS       Y0, Y8, Y0
@@ -963,7 +1676,7 @@ extent40:
 	VXORPS       (AX), Y8, Y9
 	MOVQ         5024(AX), DX
 
-extent41:
+extent65:
 	TZCNTQ       DX, BX
 	ANDL         $-8, BX
 	SHRXQ        BX, 5024(AX), SI
@@ -989,7 +1702,7 @@ extent41:
 	MOVQ         $-256, SI
 	SHLXQ        BX, SI, SI
 	ANDQ         SI, DX
-	JNE          extent41
+	JNE          extent65
 	VUNPCKLPS    Y4, Y2, Y10
 	VUNPCKHPS    Y4, Y2, Y2
 	VMINPS       Y2, Y10, Y2
@@ -1080,9 +1793,9 @@ extent41:
 	XORL         DX, DX
 	MOVL         2320(AX), BX
 
-descend34:
+descend58:
 	DECQ         11976(AX)
-	JMI          giveUp36
+	JMI          giveUp60
 	MOVL         BX, SI
 	ANDL         $-8, SI
 	LEAQ         (CX)(SI*8), SI
@@ -1122,17 +1835,18 @@ descend34:
 	VPMINSD      Y1, Y5, Y1
 	VPMINSD      Y9, Y7, Y2
 	VPMINSD      Y2, Y1, Y1
+	VMOVUPS      320(AX), Y2
 	VMOVUPS      224(SI), Y2
 	VBROADCASTSS 2652(DI), Y3
 	VPSRLVD      Y3, Y2, Y2
+	VBROADCASTSS 348(AX), Y3
+	VANDPS       Y3, Y2, Y2
 	VCMPPS       $0x12, Y1, Y0, Y1
 	VPERMPS      Y1, Y2, Y1
 	VMOVMSKPS    Y1, SI
 	VBROADCASTSS 1280(AX)(SI*4), Y1
 	VPSRLVD      384(AX), Y1, Y1
 	VPERMPS      Y2, Y1, Y1
-	VBROADCASTSS 348(AX), Y2
-	VANDPS       Y2, Y1, Y1
 	ANDL         $-8, BX
 	ADDL         BX, BX
 	VMOVD        BX, X2
@@ -1146,9 +1860,9 @@ descend34:
 	POPCNTL      SI, SI
 	LEAQ         (DX)(SI*4), DX
 
-pop33:
+pop57:
 	SUBQ         $0x04, DX
-	JMI          done35
+	JMI          done59
 	MOVQ         11920(AX), BX
 	MOVL         (BX)(DX*1), SI
 	MOVL         192(CX)(SI*4), BX
@@ -1159,9 +1873,9 @@ pop33:
 	MOVQ         11928(AX), R8
 	MOVL         (R8)(DX*1), R8
 	CMPL         R8, 2664(DI)
-	JGT          pop33
+	JGT          pop57
 	TESTL        $0x00000003, BX
-	JEQ          descend34
+	JEQ          descend58
 	DECQ         11976(AX)
 	PREFETCHT0   (CX)(BX*8)
 	PREFETCHT0   64(CX)(BX*8)
@@ -1190,7 +1904,7 @@ pop33:
 	XORL         SI, SI
 	MOVQ         2656(DI), R8
 
-box42:
+box66:
 	TZCNTQ       R8, R9
 	ANDL         $-8, R9
 	VMOVUPS      2304(DI)(R9*4), Y6
@@ -1226,12 +1940,12 @@ box42:
 	MOVQ         $-256, R10
 	SHLXQ        R9, R10, R10
 	ANDQ         R10, R8
-	JNE          box42
+	JNE          box66
 	ANDQ         2656(DI), SI
 	TESTL        $0x00000002, BX
-	JNE          instance37
+	JNE          instance61
 	TESTQ        SI, SI
-	JEQ          pop33
+	JEQ          pop57
 	ANDL         $-8, BX
 	LEAQ         (CX)(BX*8), BX
 	MOVL         11848(AX), DI
@@ -1283,10 +1997,10 @@ box42:
 	VANDNPS      Y0, Y1, Y0
 	VMOVMSKPS    Y0, DI
 	TESTL        DI, DI
-	JEQ          pop33
+	JEQ          pop57
 	MOVQ         $+0, 11992(AX)
 
-triangle43:
+triangle67:
 	TZCNTL       DI, R8
 	MOVL         96(BX)(R8*4), R9
 	MOVL         R9, R10
@@ -1331,7 +2045,7 @@ triangle43:
 	MOVL         96(BX)(R8*4), R9
 	SHRL         $0x0c, R9
 	CMPQ         2312(AX), $0x00
-	JEQ          wholeID45
+	JEQ          wholeID69
 	MOVQ         BX, R10
 	SUBQ         CX, R10
 	SHRQ         $0x04, R10
@@ -1340,13 +2054,13 @@ triangle43:
 	SHLL         $0x14, R10
 	ORL          R10, R9
 
-wholeID45:
+wholeID69:
 	VMOVD        R9, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 11648(AX)
 	MOVQ         SI, R8
 
-rays46:
+rays70:
 	TZCNTQ       R8, R9
 	ANDL         $-8, R9
 	VMOVUPS      9536(AX)(R9*4), Y0
@@ -1389,7 +2103,7 @@ rays46:
 	VORPS        Y3, Y13, Y3
 	VMOVMSKPS    Y3, R11
 	TESTL        R11, R10
-	JEQ          missed47
+	JEQ          missed71
 	VMULPS       Y9, Y1, Y3
 	VMOVUPS      Y3, Y4
 	VFMSUB231PS  Y9, Y1, Y4
@@ -1455,16 +2169,16 @@ rays46:
 	SHLXQ        R9, R10, R10
 	ORQ          R10, 11992(AX)
 
-missed47:
+missed71:
 	MOVQ         $-256, R10
 	SHLXQ        R9, R10, R10
 	ANDQ         R10, R8
-	JNE          rays46
+	JNE          rays70
 	BLSRL        DI, DI
-	JNE          triangle43
+	JNE          triangle67
 	MOVQ         11992(AX), BX
 	TESTQ        BX, BX
-	JEQ          pop33
+	JEQ          pop57
 	VMOVUPS      256(AX), Y0
 	VMOVUPS      8000(AX), Y1
 	VCMPPS       $0x1e, 7360(AX), Y1, Y2
@@ -1545,18 +2259,18 @@ missed47:
 	VPERMILPS    $0xb1, X0, X1
 	VPMAXSD      X1, X0, X0
 	VMOVSS       X0, 5032(AX)
-	JMP          pop33
+	JMP          pop57
 
-instance37:
+instance61:
 	ANDQ         11984(AX), SI
 	MOVQ         $-1, 11984(AX)
-	JEQ          pop33
+	JEQ          pop57
 	MOVL         BX, DI
 	ANDL         $-8, DI
 	LEAQ         (CX)(DI*8), DI
 	MOVL         44(DI), BX
 	TESTL        BX, 12000(AX)
-	JEQ          pop33
+	JEQ          pop57
 	MOVL         12(DI), BX
 	PREFETCHT0   (CX)(BX*8)
 	PREFETCHT0   64(CX)(BX*8)
@@ -1575,7 +2289,7 @@ instance37:
 	VBROADCASTSS 40(DI), Y8
 	MOVQ         SI, R8
 
-transform48:
+transform72:
 	TZCNTQ       R8, R9
 	ANDL         $-8, R9
 	VBROADCASTSS 48(DI), Y9
@@ -1614,7 +2328,7 @@ transform48:
 	MOVQ         $-256, R10
 	SHLXQ        R9, R10, R10
 	ANDQ         R10, R8
-	JNE          transform48
+	JNE          transform72
 	TZCNTQ       SI, DI
 	VMOVSS       5824(AX)(DI*4), X0
 	VINSERTPS    $0x10, 6080(AX)(DI*4), X0, X0
@@ -1650,7 +2364,7 @@ transform48:
 	XORL         R11, R11
 	MOVQ         SI, R12
 
-shear49:
+shear73:
 	TZCNTQ       R12, R13
 	ANDL         $-8, R13
 	VMOVUPS      5824(AX)(R13*4), Y0
@@ -1719,19 +2433,19 @@ shear49:
 	MOVQ         $-256, R14
 	SHLXQ        R13, R14, R14
 	ANDQ         R14, R12
-	JNE          shear49
+	JNE          shear73
 	ANDQ         SI, R11
 	BLSIQ        SI, R8
 	ORQ          R8, R11
 	MOVQ         R11, 7712(AX)
 	XORQ         R11, SI
-	JEQ          whole50
+	JEQ          whole74
 	MOVQ         SI, 11984(AX)
 	MOVQ         11928(AX), SI
 	MOVL         $0x00000000, (SI)(DX*1)
 	ADDQ         $0x04, DX
 
-whole50:
+whole74:
 	VMOVUPS 192(AX), Y0
 	VMOVUPS Y0, 7360(AX)
 	VMOVUPS Y0, 7392(AX)
@@ -1751,7 +2465,7 @@ whole50:
 	VXORPS  (AX), Y6, Y7
 	MOVQ    7712(AX), SI
 
-extent51:
+extent75:
 	TZCNTQ       SI, R8
 	ANDL         $-8, R8
 	SHRXQ        R8, 7712(AX), R9
@@ -1780,7 +2494,7 @@ extent51:
 	MOVQ         $-256, R9
 	SHLXQ        R8, R9, R9
 	ANDQ         R9, SI
-	JNE          extent51
+	JNE          extent75
 	VUNPCKLPS    Y2, Y0, Y8
 	VUNPCKHPS    Y2, Y0, Y0
 	VMINPS       Y0, Y8, Y0
@@ -1813,7 +2527,7 @@ extent51:
 	VXORPS       (AX), Y8, Y9
 	MOVQ         7712(AX), SI
 
-extent52:
+extent76:
 	TZCNTQ       SI, R8
 	ANDL         $-8, R8
 	SHRXQ        R8, 7712(AX), R9
@@ -1839,7 +2553,7 @@ extent52:
 	MOVQ         $-256, R9
 	SHLXQ        R8, R9, R9
 	ANDQ         R9, SI
-	JNE          extent52
+	JNE          extent76
 	VUNPCKLPS    Y4, Y2, Y10
 	VUNPCKHPS    Y4, Y2, Y2
 	VMINPS       Y2, Y10, Y2
@@ -1954,13 +2668,13 @@ extent52:
 	VMOVUPS      X1, 11808(AX)
 	VMOVUPS      X2, 11792(AX)
 	VMOVUPS      X0, 11824(AX)
-	JMP          descend34
+	JMP          descend58
 
-done35:
+done59:
 	XORL CX, CX
 	MOVQ 11952(AX), DX
 
-divide53:
+divide77:
 	TZCNTQ  DX, BX
 	ANDL    $-8, BX
 	VMOVUPS 8256(AX)(BX*4), Y0
@@ -1974,238 +2688,496 @@ divide53:
 	MOVQ    $-256, SI
 	SHLXQ   BX, SI, SI
 	ANDQ    SI, DX
-	JNE     divide53
+	JNE     divide77
 	INCL    CX
 	MOVB    CL, ret+8(FP)
 	VZEROUPPER
 	RET
 
-giveUp36:
+giveUp60:
 	XORL AX, AX
 	MOVB AL, ret+8(FP)
 	VZEROUPPER
 	RET
 
 // func waveOccluded8(wave *byte)
-// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+, POPCNT
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, FMA3, MMX+, POPCNT
 TEXT ·waveOccluded8(SB), NOSPLIT, $0-8
 	MOVQ    wave+0(FP), AX
 	MOVQ    2304(AX), CX
-	MOVQ    40008(AX), DX
-	MOVQ    40016(AX), BX
-	MOVQ    $0x0180010000800000, BX
-	MOVQ    40024(AX), SI
-	ADDQ    $+384, SI
-	MOVQ    40080(AX), DI
-	SUBQ    40072(AX), DI
-	ADDQ    $+384, DI
+	MOVQ    22904(AX), DX
+	MOVQ    22912(AX), BX
+	MOVQ    21592(AX), BX
+	MOVQ    $+0, 21592(AX)
+	MOVQ    22968(AX), SI
+	SUBQ    22960(AX), SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	XORL    BX, BX
+	XORL    DI, DI
 	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	MOVQ    $0x00000180, SI
-	CMPQ    SI, DI
-	JGE     startEnd55
+	JGE     startEnd79
 
-start54:
-	MOVL       35392(AX)(SI*4), R8
-	ADDQ       DX, R8
-	MOVQ       40072(AX), R9
-	MOVQ       40064(AX), R10
-	MOVL       (R10)(R9*4), R10
-	INCQ       R9
-	MOVQ       R9, 40072(AX)
-	MOVL       R10, 232(R8)
-	MOVQ       40056(AX), R9
-	IMULQ      R10, R9
-	ADDQ       40040(AX), R9
-	MOVL       (R9), R9
-	MOVL       R9, 236(R8)
-	IMUL3Q     $+32, R10, R9
-	ADDQ       40032(AX), R9
-	PREFETCHT0 512(R9)
-	VMOVUPS    (R9), Y0
-	VMOVUPS    Y0, 128(R8)
-	VMOVUPS    (R9), X0
-	VMOVUPS    16(R9), X1
-	VMOVUPS    (AX), X2
-	VANDPS     64(AX), X1, X3
-	VPERMILPS  $0x09, X3, X4
-	VPERMILPS  $0x52, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X1, X5
-	VPERMILPS  $0xa4, X3, X3
-	VMULPS     576(AX), X4, X4
-	VMAXPS     X4, X3, X3
-	VANDPS     (AX), X5, X4
-	VORPS      X4, X3, X3
-	VMOVUPS    128(AX), X4
-	VDIVPS     X3, X4, X3
-	VANDPS     64(AX), X0, X4
-	VPERMILPS  $0x09, X4, X5
-	VPERMILPS  $0x52, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X4, X4
-	VMAXPS     X4, X5, X4
-	VMULPS     512(AX), X4, X4
-	VANDPS     X2, X1, X5
-	VORPS      X5, X4, X4
-	VXORPS     X2, X0, X0
-	VMOVUPS    X3, (R8)
-	VSUBPS     X4, X0, X2
-	VMULPS     X3, X2, X2
-	VMOVUPS    X2, 16(R8)
-	VADDPS     X4, X0, X0
-	VMULPS     X3, X0, X0
-	VMOVUPS    X0, 64(R8)
-	VMOVMSKPS  X1, R9
-	ANDL       $0x07, R9
-	SHLL       $0x04, R9
-	VMOVUPS    896(AX)(R9*1), X0
-	VMOVUPS    X0, 80(R8)
-	MOVQ       $+0, 208(R8)
-	MOVL       128(AX), R9
-	MOVL       R9, 216(R8)
-	MOVQ       $-1, 220(R8)
-	LEAQ       260(R8), R9
-	SUBQ       DX, R9
-	MOVL       R9, 240(R8)
-	MOVWLZX    BX, R9
-	SUBQ       DX, R8
-	MOVL       2320(AX), R10
-	MOVL       R8, 35392(AX)(R9*4)
-	MOVL       R10, 37440(AX)(R9*4)
-	INCQ       BX
-	ADDQ       $+1, SI
-	CMPQ       SI, DI
-	JLT        start54
+start78:
+	MOVL        19968(AX)(DI*4), R8
+	ADDQ        DX, R8
+	MOVQ        22960(AX), R9
+	MOVQ        22952(AX), R10
+	MOVL        (R10)(R9*4), R10
+	INCQ        R9
+	MOVQ        R9, 22960(AX)
+	MOVL        R10, 232(R8)
+	MOVQ        22944(AX), R9
+	IMULQ       R10, R9
+	ADDQ        22928(AX), R9
+	MOVL        (R9), R9
+	MOVL        R9, 236(R8)
+	IMUL3Q      $+32, R10, R9
+	ADDQ        22920(AX), R9
+	PREFETCHT0  512(R9)
+	VMOVUPS     (R9), Y0
+	VMOVUPS     Y0, 128(R8)
+	VMOVUPS     (R9), X0
+	VMOVUPS     16(R9), X1
+	VMOVUPS     (AX), X2
+	VANDPS      64(AX), X1, X3
+	VPERMILPS   $0x09, X3, X4
+	VPERMILPS   $0x52, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X1, X5
+	VPERMILPS   $0xa4, X3, X3
+	VMULPS      576(AX), X4, X4
+	VMAXPS      X4, X3, X3
+	VANDPS      (AX), X5, X4
+	VORPS       X4, X3, X3
+	VMOVUPS     128(AX), X4
+	VDIVPS      X3, X4, X3
+	VANDPS      64(AX), X0, X4
+	VPERMILPS   $0x09, X4, X5
+	VPERMILPS   $0x52, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X4, X4
+	VMAXPS      X4, X5, X4
+	VMULPS      512(AX), X4, X4
+	VANDPS      X2, X1, X5
+	VORPS       X5, X4, X4
+	VXORPS      X2, X0, X2
+	VMOVUPS     X3, (R8)
+	VSUBPS      X4, X2, X5
+	VMULPS      X3, X5, X5
+	VMOVUPS     X5, 16(R8)
+	VADDPS      X4, X2, X2
+	VMULPS      X3, X2, X2
+	VMOVUPS     X2, 64(R8)
+	VMOVMSKPS   X1, R9
+	ANDL        $0x07, R9
+	SHLL        $0x04, R9
+	VMOVUPS     896(AX)(R9*1), X2
+	VMOVUPS     X2, 80(R8)
+	MOVQ        $+0, 208(R8)
+	MOVL        128(AX), R9
+	MOVL        R9, 216(R8)
+	MOVQ        $-1, 220(R8)
+	LEAQ        260(R8), R9
+	SUBQ        DX, R9
+	MOVL        R9, 240(R8)
+	MOVQ        R10, R8
+	SHRL        $0x08, R8
+	IMUL3L      $+48, R8, R8
+	LEAQ        22136(AX)(R8*1), R8
+	VMOVUPS     X0, X2
+	VPERMILPS   $0xff, X1, X3
+	VFMADD231PS X3, X1, X2
+	VMINPS      X0, X2, X1
+	VCMPPS      $0x11, (R8), X1, X1
+	VMAXPS      X0, X2, X0
+	VCMPPS      $0x1e, 16(R8), X0, X0
+	VORPS       X0, X1, X0
+	MOVL        2320(AX), R9
+	XORL        R10, R10
+	VMOVMSKPS   X0, R11
+	ANDL        $0x07, R11
+	CMOVLEQ     32(R8), R9
+	CMOVLEQ     36(R8), R10
+	MOVL        R9, 21248(AX)(DI*4)
+	MOVL        DI, 21600(AX)(BX*4)
+	MOVL        R10, 21864(AX)(BX*4)
+	CMPL        R10, $0x01
+	SBBQ        $-1, BX
+	ADDQ        $+1, DI
+	CMPQ        DI, SI
+	JLT         start78
 
-startEnd55:
-round56:
-	RORXQ   $0x00, BX, SI
-	MOVWLZX SI, SI
-	LEAQ    (SI), DI
-	SHLQ    $0x00, DI
-	SUBQ    DI, BX
-	CMPQ    SI, $+0
-	JEQ     nodeEmpty57
-	MOVQ    $0x00000000, DI
-	CMPQ    DI, SI
-	JGE     nodeEnd59
-
-node58:
-	MOVL         35392(AX)(DI*4), R8
+startEnd79:
+list80:
+	DECQ         BX
+	JMI          listed81
+	MOVL         21600(AX)(BX*4), DI
+	MOVL         19968(AX)(DI*4), R8
 	ADDQ         DX, R8
-	MOVL         37440(AX)(DI*4), R9
-	MOVL         R9, R10
-	ANDL         $-8, R10
-	LEAQ         (CX)(R10*8), R10
-	ANDL         $+4, R9
-	LEAQ         (R8)(R9*8), R9
-	VBROADCASTSS 140(R8), Y0
-	VBROADCASTSS 156(R8), Y1
-	VBROADCASTSS (R9), Y2
-	VBROADCASTSS 16(R9), Y3
-	VBROADCASTSS 64(R9), Y4
-	MOVL         80(R9), R11
-	VFMADD231PS  (R10)(R11*1), Y2, Y3
-	XORL         $+32, R11
-	VFMADD231PS  (R10)(R11*1), Y2, Y4
-	VBROADCASTSS 4(R9), Y2
-	VBROADCASTSS 20(R9), Y5
-	VBROADCASTSS 68(R9), Y6
-	MOVL         84(R9), R11
-	VFMADD231PS  (R10)(R11*1), Y2, Y5
-	XORL         $+32, R11
-	VFMADD231PS  (R10)(R11*1), Y2, Y6
-	VBROADCASTSS 8(R9), Y2
-	VBROADCASTSS 24(R9), Y7
-	VBROADCASTSS 72(R9), Y8
-	MOVL         88(R9), R9
-	VFMADD231PS  (R10)(R9*1), Y2, Y7
-	XORL         $+32, R9
-	VFMADD231PS  (R10)(R9*1), Y2, Y8
+	MOVL         21864(AX)(BX*4), R9
+	ANDL         $-8, R9
+	LEAQ         (CX)(R9*8), R9
+	VBROADCASTSS (R8), Y0
+	VBROADCASTSS 16(R8), Y1
+	VBROADCASTSS 64(R8), Y2
+	MOVL         80(R8), R10
+	LEAQ         384(R9)(R10*1), R10
+	VBROADCASTSS 4(R8), Y3
+	VBROADCASTSS 20(R8), Y4
+	VBROADCASTSS 68(R8), Y5
+	MOVL         84(R8), R11
+	LEAQ         384(R9)(R11*1), R11
+	VBROADCASTSS 8(R8), Y6
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 72(R8), Y8
+	MOVL         88(R8), R12
+	LEAQ         384(R9)(R12*1), R12
+	VBROADCASTSS 140(R8), Y9
+	VBROADCASTSS 156(R8), Y10
+	XORL         R13, R13
+	XORL         R14, R14
+	CMPQ         R14, (R9)
+	JGE          boxesEnd83
+
+boxes82:
+	VMOVUPS     (R10), Y11
+	VFMADD213PS Y1, Y0, Y11
+	XORQ        $+32, R10
+	VPMAXSD     Y9, Y11, Y11
+	VMOVUPS     (R10), Y12
+	VFMADD213PS Y2, Y0, Y12
+	XORQ        $+32, R10
+	VPMINSD     Y10, Y12, Y12
+	ADDQ        $+192, R10
+	VMOVUPS     (R11), Y13
+	VFMADD213PS Y4, Y3, Y13
+	XORQ        $+32, R11
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R11), Y13
+	VFMADD213PS Y5, Y3, Y13
+	XORQ        $+32, R11
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y7, Y6, Y13
+	XORQ        $+32, R12
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y8, Y6, Y13
+	XORQ        $+32, R12
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R12
+	VCMPPS      $0x12, Y12, Y11, Y11
+	VMOVMSKPS   Y11, R15
+	SHLXQ       R14, R15, R15
+	ORQ         R15, R13
+	ADDQ        $+8, R14
+	CMPQ        R14, (R9)
+	JLT         boxes82
+
+boxesEnd83:
+	MOVL    240(R8), R10
+	POPCNTQ R13, R11
+	LEAQ    (R10)(R11*4), R11
+
+pushes84:
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, (DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 4(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 8(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 12(DX)(R10*1)
+	BLSRQ      R13, R13
+	LEAQ       16(R10), R10
+	JNE        pushes84
+	SUBL       $0x04, R11
+	MOVL       (DX)(R11*1), R9
+	MOVL       R11, 240(R8)
+	MOVL       R9, 21248(AX)(DI*4)
+	PREFETCHT0 (CX)(R9*8)
+	PREFETCHT0 64(CX)(R9*8)
+	PREFETCHT0 128(CX)(R9*8)
+	PREFETCHT0 192(CX)(R9*8)
+	JMP        list80
+
+listed81:
+	MOVQ 21568(AX), BX
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, SI
+	JGE  routeEnd86
+
+route85:
+	VMOVUPS      19968(AX)(R10*4), Y0
+	VMOVUPS      21248(AX)(R10*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         SI, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(BX*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(BX*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, BX
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(DI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R9*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+8, R10
+	CMPQ         R10, SI
+	JLT          route85
+
+routeEnd86:
+	MOVQ BX, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
+
+round87:
+	XORL BX, BX
+	CMPQ 21568(AX), BX
+	JLE  skip88
+	MOVQ 21568(AX), BX
+	MOVQ $+0, 21568(AX)
+	XORL SI, SI
+	CMPQ SI, BX
+	JGE  nodeEnd90
+
+node89:
+	MOVL         19008(AX)(SI*4), DI
+	ADDQ         DX, DI
+	MOVL         20288(AX)(SI*4), R8
+	MOVL         R8, R9
+	ANDL         $-8, R9
+	LEAQ         (CX)(R9*8), R9
+	ANDL         $0x04, R8
+	LEAQ         (DI)(R8*8), R8
+	VBROADCASTSS 140(DI), Y0
+	VBROADCASTSS 156(DI), Y1
+	VBROADCASTSS (R8), Y2
+	VBROADCASTSS 16(R8), Y3
+	VBROADCASTSS 64(R8), Y4
+	MOVL         80(R8), DI
+	VFMADD231PS  (R9)(DI*1), Y2, Y3
+	XORL         $+32, DI
+	VFMADD231PS  (R9)(DI*1), Y2, Y4
+	VBROADCASTSS 4(R8), Y2
+	VBROADCASTSS 20(R8), Y5
+	VBROADCASTSS 68(R8), Y6
+	MOVL         84(R8), DI
+	VFMADD231PS  (R9)(DI*1), Y2, Y5
+	XORL         $+32, DI
+	VFMADD231PS  (R9)(DI*1), Y2, Y6
+	VBROADCASTSS 8(R8), Y2
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 72(R8), Y8
+	MOVL         88(R8), DI
+	VFMADD231PS  (R9)(DI*1), Y2, Y7
+	XORL         $+32, DI
+	VFMADD231PS  (R9)(DI*1), Y2, Y8
 	VPMAXSD      Y0, Y3, Y0
 	VPMAXSD      Y7, Y5, Y2
 	VPMAXSD      Y2, Y0, Y0
 	VPMINSD      Y1, Y4, Y1
 	VPMINSD      Y8, Y6, Y2
 	VPMINSD      Y2, Y1, Y1
-	MOVL         240(R8), R9
 	VCMPPS       $0x12, Y1, Y0, Y0
-	VMOVMSKPS    Y0, R11
-	VBROADCASTSS 1280(AX)(R11*4), Y0
+	VMOVMSKPS    Y0, DI
+	MOVL         DI, 21864(AX)(SI*4)
+	ADDQ         $+1, SI
+	CMPQ         SI, BX
+	JLT          node89
+
+nodeEnd90:
+	XORL SI, SI
+	CMPQ SI, BX
+	JGE  pushEnd92
+
+push91:
+	MOVL         19008(AX)(SI*4), DI
+	ADDQ         DX, DI
+	MOVL         21864(AX)(SI*4), R8
+	MOVL         240(DI), R9
+	MOVL         20288(AX)(SI*4), R10
+	ANDL         $-8, R10
+	VBROADCASTSS 1280(AX)(R8*4), Y0
 	VPSRLVD      384(AX), Y0, Y0
-	VPERMPS      192(R10), Y0, Y0
+	VPERMPS      192(CX)(R10*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(R9*1)
-	POPCNTL      R11, R11
-	LEAQ         (R9)(R11*4), R9
-	MOVL         R9, 240(R8)
-	ADDQ         $+1, DI
-	CMPQ         DI, SI
-	JLT          node58
+	POPCNTL      R8, R8
+	LEAQ         (R9)(R8*4), R9
+	SUBL         $0x04, R9
+	MOVL         (DX)(R9*1), R8
+	MOVL         R9, 240(DI)
+	MOVL         R8, 20288(AX)(SI*4)
+	PREFETCHT0   (CX)(R8*8)
+	PREFETCHT0   64(CX)(R8*8)
+	PREFETCHT0   128(CX)(R8*8)
+	PREFETCHT0   192(CX)(R8*8)
+	ADDQ         $+1, SI
+	CMPQ         SI, BX
+	JLT          push91
 
-nodeEnd59:
-	MOVQ $0x00000000, DI
-	CMPQ DI, SI
-	JGE  nodeRouteEnd61
+pushEnd92:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, BX
+	JGE  routeEnd94
 
-nodeRoute60:
-	MOVL       35392(AX)(DI*4), R8
-	MOVL       240(DX)(R8*1), R9
-	SUBL       $0x04, R9
-	MOVL       R9, 240(DX)(R8*1)
-	MOVL       (DX)(R9*1), R9
-	PREFETCHT0 (CX)(R9*8)
-	PREFETCHT0 64(CX)(R9*8)
-	PREFETCHT0 128(CX)(R9*8)
-	PREFETCHT0 192(CX)(R9*8)
-	RORXL      $0x1c, R9, R10
-	ANDL       $0x30, R10
-	SHRXQ      R10, BX, R11
-	MOVWLZX    R11, R11
-	MOVL       R8, 35392(AX)(R11*4)
-	MOVL       R9, 37440(AX)(R11*4)
-	MOVQ       $0x00000001, R8
-	SHLXQ      R10, R8, R8
-	ADDQ       R8, BX
-	ADDQ       $+1, DI
-	CMPQ       DI, SI
-	JLT        nodeRoute60
+route93:
+	VMOVUPS      19008(AX)(R10*4), Y0
+	VMOVUPS      20288(AX)(R10*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         BX, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(SI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(SI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, SI
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(DI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R9*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+8, R10
+	CMPQ         R10, BX
+	JLT          route93
 
-nodeRouteEnd61:
-nodeEmpty57:
-	RORXQ   $0x10, BX, SI
-	MOVWLZX SI, SI
-	LEAQ    -128(SI), DI
-	SHLQ    $0x10, DI
-	SUBQ    DI, BX
-	CMPQ    SI, $+128
-	JEQ     leafEmpty62
-	MOVQ    $0x00000080, DI
-	CMPQ    DI, SI
-	JGE     leafEnd64
+routeEnd94:
+	MOVQ SI, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
 
-leaf63:
-	MOVL         35392(AX)(DI*4), R8
-	ADDQ         DX, R8
-	MOVL         37440(AX)(DI*4), R9
-	ANDL         $-8, R9
-	LEAQ         (CX)(R9*8), R9
-	MOVL         192(R8), R10
-	VBROADCASTSS 160(R8), Y0
-	VADDPS       (R9)(R10*1), Y0, Y0
-	MOVL         196(R8), R10
-	VBROADCASTSS 164(R8), Y1
-	VADDPS       (R9)(R10*1), Y1, Y1
-	MOVL         200(R8), R10
-	VBROADCASTSS 168(R8), Y2
-	VADDPS       (R9)(R10*1), Y2, Y2
-	VBROADCASTSS 176(R8), Y3
+skip88:
+	XORL    BX, BX
+	MOVQ    21568(AX), BX
+	CMPQ    BX, 22128(AX)
+	CMOVQGT 22128(AX), BX
+	CMPQ    21576(AX), BX
+	JLE     skip95
+	MOVQ    21576(AX), BX
+	MOVQ    $+0, 21576(AX)
+	XORL    SI, SI
+	CMPQ    SI, BX
+	JGE     leafEnd97
+
+leaf96:
+	MOVL         19328(AX)(SI*4), DI
+	ADDQ         DX, DI
+	MOVL         20608(AX)(SI*4), R8
+	ANDL         $-8, R8
+	LEAQ         (CX)(R8*8), R8
+	MOVL         192(DI), R9
+	VBROADCASTSS 160(DI), Y0
+	VADDPS       (R8)(R9*1), Y0, Y0
+	MOVL         196(DI), R9
+	VBROADCASTSS 164(DI), Y1
+	VADDPS       (R8)(R9*1), Y1, Y1
+	MOVL         200(DI), R9
+	VBROADCASTSS 168(DI), Y2
+	VADDPS       (R8)(R9*1), Y2, Y2
+	VBROADCASTSS 176(DI), Y3
 	VFNMADD231PS Y3, Y2, Y0
-	VBROADCASTSS 180(R8), Y3
+	VBROADCASTSS 180(DI), Y3
 	VFNMADD231PS Y3, Y2, Y1
-	VMOVUPS      96(R9), Y3
+	VMOVUPS      96(R8), Y3
 	VPSRLD       $0x04, Y3, Y4
 	VPSRLD       $0x08, Y3, Y5
 	VPERMPS      Y0, Y3, Y6
@@ -2238,7 +3210,7 @@ leaf63:
 	VFMADD231PS  Y4, Y0, Y2
 	VFMADD231PS  Y3, Y10, Y2
 	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS 184(R8), Y3
+	VBROADCASTSS 184(DI), Y3
 	VMULPS       Y3, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VMINPS       Y0, Y10, Y4
@@ -2248,70 +3220,124 @@ leaf63:
 	VMAXPS       Y1, Y0, Y0
 	VCMPPS       $0x12, Y3, Y0, Y0
 	VORPS        Y0, Y4, Y0
-	VBROADCASTSS 140(R8), Y1
+	VBROADCASTSS 140(DI), Y1
 	VCMPPS       $0x1e, Y1, Y2, Y1
-	VBROADCASTSS 156(R8), Y3
+	VBROADCASTSS 156(DI), Y3
 	VCMPPS       $0x11, Y3, Y2, Y2
 	VANDPS       Y2, Y1, Y1
 	VANDPS       Y1, Y0, Y0
-	MOVL         240(R8), R9
-	LEAQ         260(R8), R10
-	SUBQ         DX, R10
-	VMOVMSKPS    Y0, R11
-	CMPL         R11, $0x01
-	CMOVLCC      R10, R9
-	SBBL         R11, R11
-	MOVL         R11, 220(R8)
-	MOVL         R9, 240(R8)
-	ADDQ         $+1, DI
-	CMPQ         DI, SI
-	JLT          leaf63
+	MOVL         240(DI), R8
+	LEAQ         260(DI), R9
+	SUBQ         DX, R9
+	VMOVMSKPS    Y0, R10
+	CMPL         R10, $0x01
+	CMOVLCC      R9, R8
+	SBBL         R10, R10
+	MOVL         R10, 220(DI)
+	SUBL         $0x04, R8
+	MOVL         (DX)(R8*1), R9
+	MOVL         R8, 240(DI)
+	MOVL         R9, 20608(AX)(SI*4)
+	PREFETCHT0   (CX)(R9*8)
+	PREFETCHT0   64(CX)(R9*8)
+	PREFETCHT0   128(CX)(R9*8)
+	PREFETCHT0   192(CX)(R9*8)
+	ADDQ         $+1, SI
+	CMPQ         SI, BX
+	JLT          leaf96
 
-leafEnd64:
-	MOVQ $0x00000080, DI
-	CMPQ DI, SI
-	JGE  leafRouteEnd66
+leafEnd97:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, BX
+	JGE  routeEnd99
 
-leafRoute65:
-	MOVL       35392(AX)(DI*4), R8
-	MOVL       240(DX)(R8*1), R9
-	SUBL       $0x04, R9
-	MOVL       R9, 240(DX)(R8*1)
-	MOVL       (DX)(R9*1), R9
-	PREFETCHT0 (CX)(R9*8)
-	PREFETCHT0 64(CX)(R9*8)
-	PREFETCHT0 128(CX)(R9*8)
-	PREFETCHT0 192(CX)(R9*8)
-	RORXL      $0x1c, R9, R10
-	ANDL       $0x30, R10
-	SHRXQ      R10, BX, R11
-	MOVWLZX    R11, R11
-	MOVL       R8, 35392(AX)(R11*4)
-	MOVL       R9, 37440(AX)(R11*4)
-	MOVQ       $0x00000001, R8
-	SHLXQ      R10, R8, R8
-	ADDQ       R8, BX
-	ADDQ       $+1, DI
-	CMPQ       DI, SI
-	JLT        leafRoute65
+route98:
+	VMOVUPS      19328(AX)(R10*4), Y0
+	VMOVUPS      20608(AX)(R10*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         BX, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(SI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(SI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, SI
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(DI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R9*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+8, R10
+	CMPQ         R10, BX
+	JLT          route98
 
-leafRouteEnd66:
-leafEmpty62:
-	RORXQ   $0x20, BX, SI
-	MOVWLZX SI, SI
-	LEAQ    -256(SI), DI
-	SHLQ    $0x20, DI
-	SUBQ    DI, BX
-	CMPQ    SI, $+256
-	JEQ     instanceEmpty67
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, SI
-	JGE     instanceEnd69
+routeEnd99:
+	MOVQ SI, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
 
-instance68:
-	MOVL           35392(AX)(DI*4), R8
+skip95:
+	XORL    BX, BX
+	MOVQ    21568(AX), BX
+	CMPQ    BX, 22128(AX)
+	CMOVQGT 22128(AX), BX
+	CMPQ    21584(AX), BX
+	JLE     skip100
+	MOVQ    21584(AX), BX
+	MOVQ    $+0, 21584(AX)
+	XORL    SI, SI
+	XORL    DI, DI
+	CMPQ    DI, BX
+	JGE     instanceEnd102
+
+instance101:
+	MOVL           19648(AX)(DI*4), R8
 	ADDQ           DX, R8
-	MOVL           37440(AX)(DI*4), R9
+	MOVL           20928(AX)(DI*4), R9
 	ANDL           $-8, R9
 	LEAQ           (CX)(R9*8), R9
 	VXORPS         Y0, Y0, Y0
@@ -2389,160 +3415,516 @@ instance68:
 	MOVL           28(R9), R10
 	MOVL           R10, 228(R8)
 	MOVL           240(R8), R10
-	MOVL           12(R9), R11
-	MOVL           R11, (DX)(R10*1)
-	LEAQ           4(R10), R11
-	MOVL           44(R9), R9
-	TESTL          R9, 236(R8)
-	CMOVLNE        R11, R10
+	LEAQ           -4(R10), R11
+	MOVL           (DX)(R11*1), R12
+	XORL           R13, R13
+	MOVL           44(R9), R14
+	TESTL          R14, 236(R8)
+	CMOVLNE        12(R9), R12
+	CMOVLEQ        R11, R10
+	CMOVLNE        60(R9), R13
 	MOVL           R10, 240(R8)
+	MOVL           R12, 20928(AX)(DI*4)
+	PREFETCHT0     (CX)(R12*8)
+	PREFETCHT0     64(CX)(R12*8)
+	PREFETCHT0     128(CX)(R12*8)
+	PREFETCHT0     192(CX)(R12*8)
+	MOVL           DI, 21600(AX)(SI*4)
+	MOVL           R13, 21864(AX)(SI*4)
+	CMPL           R13, $0x01
+	SBBQ           $-1, SI
 	ADDQ           $+1, DI
-	CMPQ           DI, SI
-	JLT            instance68
+	CMPQ           DI, BX
+	JLT            instance101
 
-instanceEnd69:
-	MOVQ $0x00000100, DI
-	CMPQ DI, SI
-	JGE  instanceRouteEnd71
+instanceEnd102:
+list103:
+	DECQ         SI
+	JMI          listed104
+	MOVL         21600(AX)(SI*4), DI
+	MOVL         19648(AX)(DI*4), R8
+	ADDQ         DX, R8
+	MOVL         21864(AX)(SI*4), R9
+	ANDL         $-8, R9
+	LEAQ         (CX)(R9*8), R9
+	VBROADCASTSS 32(R8), Y0
+	VBROADCASTSS 48(R8), Y1
+	VBROADCASTSS 96(R8), Y2
+	MOVL         112(R8), R10
+	LEAQ         384(R9)(R10*1), R10
+	VBROADCASTSS 36(R8), Y3
+	VBROADCASTSS 52(R8), Y4
+	VBROADCASTSS 100(R8), Y5
+	MOVL         116(R8), R11
+	LEAQ         384(R9)(R11*1), R11
+	VBROADCASTSS 40(R8), Y6
+	VBROADCASTSS 56(R8), Y7
+	VBROADCASTSS 104(R8), Y8
+	MOVL         120(R8), R12
+	LEAQ         384(R9)(R12*1), R12
+	VBROADCASTSS 140(R8), Y9
+	VBROADCASTSS 156(R8), Y10
+	XORL         R13, R13
+	XORL         R14, R14
+	CMPQ         R14, (R9)
+	JGE          boxesEnd106
 
-instanceRoute70:
-	MOVL       35392(AX)(DI*4), R8
-	MOVL       240(DX)(R8*1), R9
-	SUBL       $0x04, R9
-	MOVL       R9, 240(DX)(R8*1)
-	MOVL       (DX)(R9*1), R9
+boxes105:
+	VMOVUPS     (R10), Y11
+	VFMADD213PS Y1, Y0, Y11
+	XORQ        $+32, R10
+	VPMAXSD     Y9, Y11, Y11
+	VMOVUPS     (R10), Y12
+	VFMADD213PS Y2, Y0, Y12
+	XORQ        $+32, R10
+	VPMINSD     Y10, Y12, Y12
+	ADDQ        $+192, R10
+	VMOVUPS     (R11), Y13
+	VFMADD213PS Y4, Y3, Y13
+	XORQ        $+32, R11
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R11), Y13
+	VFMADD213PS Y5, Y3, Y13
+	XORQ        $+32, R11
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y7, Y6, Y13
+	XORQ        $+32, R12
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y8, Y6, Y13
+	XORQ        $+32, R12
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R12
+	VCMPPS      $0x12, Y12, Y11, Y11
+	VMOVMSKPS   Y11, R15
+	SHLXQ       R14, R15, R15
+	ORQ         R15, R13
+	ADDQ        $+8, R14
+	CMPQ        R14, (R9)
+	JLT         boxes105
+
+boxesEnd106:
+	MOVL    240(R8), R10
+	POPCNTQ R13, R11
+	LEAQ    (R10)(R11*4), R11
+
+pushes107:
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, (DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 4(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 8(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 12(DX)(R10*1)
+	BLSRQ      R13, R13
+	LEAQ       16(R10), R10
+	JNE        pushes107
+	SUBL       $0x04, R11
+	MOVL       (DX)(R11*1), R9
+	MOVL       R11, 240(R8)
+	MOVL       R9, 20928(AX)(DI*4)
 	PREFETCHT0 (CX)(R9*8)
 	PREFETCHT0 64(CX)(R9*8)
 	PREFETCHT0 128(CX)(R9*8)
 	PREFETCHT0 192(CX)(R9*8)
-	RORXL      $0x1c, R9, R10
-	ANDL       $0x30, R10
-	SHRXQ      R10, BX, R11
-	MOVWLZX    R11, R11
-	MOVL       R8, 35392(AX)(R11*4)
-	MOVL       R9, 37440(AX)(R11*4)
-	MOVQ       $0x00000001, R8
-	SHLXQ      R10, R8, R8
-	ADDQ       R8, BX
-	ADDQ       $+1, DI
-	CMPQ       DI, SI
-	JLT        instanceRoute70
+	JMP        list103
 
-instanceRouteEnd71:
-instanceEmpty67:
-	RORXQ   $0x30, BX, SI
-	MOVWLZX SI, SI
-	LEAQ    -384(SI), DI
-	SHLQ    $0x30, DI
-	SUBQ    DI, BX
-	MOVQ    $0x00000180, DI
+listed104:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, BX
+	JGE  routeEnd109
+
+route108:
+	VMOVUPS      19648(AX)(R10*4), Y0
+	VMOVUPS      20928(AX)(R10*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         BX, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(SI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(SI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, SI
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(DI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R9*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+8, R10
+	CMPQ         R10, BX
+	JLT          route108
+
+routeEnd109:
+	MOVQ SI, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
+
+skip100:
+	XORL    BX, BX
+	MOVQ    21568(AX), BX
+	CMPQ    BX, 22128(AX)
+	CMOVQGT 22128(AX), BX
+	CMPQ    21592(AX), BX
+	JLE     skip110
+	MOVQ    21592(AX), BX
+	MOVQ    $+0, 21592(AX)
+	XORL    SI, SI
+	CMPQ    SI, BX
+	JGE     finishEnd112
+
+finish111:
+	MOVL    19968(AX)(SI*4), DI
+	ADDQ    DX, DI
+	MOVL    232(DI), R8
+	IMUL3Q  $+24, R8, R8
+	ADDQ    22936(AX), R8
+	MOVL    220(DI), DI
+	XORL    R9, R9
+	TESTL   DI, DI
+	CMOVLMI 192(AX), R9
+	MOVL    R9, (R8)
+	ADDQ    $+1, SI
+	CMPQ    SI, BX
+	JLT     finish111
+
+finishEnd112:
+	MOVQ    22968(AX), SI
+	SUBQ    22960(AX), SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	XORL    BX, BX
+	XORL    DI, DI
 	CMPQ    DI, SI
-	JGE     finishEnd73
+	JGE     startEnd114
 
-finish72:
-	MOVL    35392(AX)(DI*4), R8
-	ADDQ    DX, R8
-	MOVL    232(R8), R9
-	IMUL3Q  $+24, R9, R9
-	ADDQ    40048(AX), R9
-	MOVL    220(R8), R8
-	XORL    R10, R10
-	TESTL   R8, R8
-	CMOVLMI 192(AX), R10
-	MOVL    R10, (R9)
-	ADDQ    $+1, DI
-	CMPQ    DI, SI
-	JLT     finish72
+start113:
+	MOVL        19968(AX)(DI*4), R8
+	ADDQ        DX, R8
+	MOVQ        22960(AX), R9
+	MOVQ        22952(AX), R10
+	MOVL        (R10)(R9*4), R10
+	INCQ        R9
+	MOVQ        R9, 22960(AX)
+	MOVL        R10, 232(R8)
+	MOVQ        22944(AX), R9
+	IMULQ       R10, R9
+	ADDQ        22928(AX), R9
+	MOVL        (R9), R9
+	MOVL        R9, 236(R8)
+	IMUL3Q      $+32, R10, R9
+	ADDQ        22920(AX), R9
+	PREFETCHT0  512(R9)
+	VMOVUPS     (R9), Y0
+	VMOVUPS     Y0, 128(R8)
+	VMOVUPS     (R9), X0
+	VMOVUPS     16(R9), X1
+	VMOVUPS     (AX), X2
+	VANDPS      64(AX), X1, X3
+	VPERMILPS   $0x09, X3, X4
+	VPERMILPS   $0x52, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X1, X5
+	VPERMILPS   $0xa4, X3, X3
+	VMULPS      576(AX), X4, X4
+	VMAXPS      X4, X3, X3
+	VANDPS      (AX), X5, X4
+	VORPS       X4, X3, X3
+	VMOVUPS     128(AX), X4
+	VDIVPS      X3, X4, X3
+	VANDPS      64(AX), X0, X4
+	VPERMILPS   $0x09, X4, X5
+	VPERMILPS   $0x52, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X4, X4
+	VMAXPS      X4, X5, X4
+	VMULPS      512(AX), X4, X4
+	VANDPS      X2, X1, X5
+	VORPS       X5, X4, X4
+	VXORPS      X2, X0, X2
+	VMOVUPS     X3, (R8)
+	VSUBPS      X4, X2, X5
+	VMULPS      X3, X5, X5
+	VMOVUPS     X5, 16(R8)
+	VADDPS      X4, X2, X2
+	VMULPS      X3, X2, X2
+	VMOVUPS     X2, 64(R8)
+	VMOVMSKPS   X1, R9
+	ANDL        $0x07, R9
+	SHLL        $0x04, R9
+	VMOVUPS     896(AX)(R9*1), X2
+	VMOVUPS     X2, 80(R8)
+	MOVQ        $+0, 208(R8)
+	MOVL        128(AX), R9
+	MOVL        R9, 216(R8)
+	MOVQ        $-1, 220(R8)
+	LEAQ        260(R8), R9
+	SUBQ        DX, R9
+	MOVL        R9, 240(R8)
+	MOVQ        R10, R8
+	SHRL        $0x08, R8
+	IMUL3L      $+48, R8, R8
+	LEAQ        22136(AX)(R8*1), R8
+	VMOVUPS     X0, X2
+	VPERMILPS   $0xff, X1, X3
+	VFMADD231PS X3, X1, X2
+	VMINPS      X0, X2, X1
+	VCMPPS      $0x11, (R8), X1, X1
+	VMAXPS      X0, X2, X0
+	VCMPPS      $0x1e, 16(R8), X0, X0
+	VORPS       X0, X1, X0
+	MOVL        2320(AX), R9
+	XORL        R10, R10
+	VMOVMSKPS   X0, R11
+	ANDL        $0x07, R11
+	CMOVLEQ     32(R8), R9
+	CMOVLEQ     36(R8), R10
+	MOVL        R9, 21248(AX)(DI*4)
+	MOVL        DI, 21600(AX)(BX*4)
+	MOVL        R10, 21864(AX)(BX*4)
+	CMPL        R10, $0x01
+	SBBQ        $-1, BX
+	ADDQ        $+1, DI
+	CMPQ        DI, SI
+	JLT         start113
 
-finishEnd73:
-	MOVQ    40080(AX), DI
-	SUBQ    40072(AX), DI
-	ADDQ    $+384, DI
-	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	MOVQ    $0x00000180, SI
-	CMPQ    SI, DI
-	JGE     startEnd75
+startEnd114:
+list115:
+	DECQ         BX
+	JMI          listed116
+	MOVL         21600(AX)(BX*4), DI
+	MOVL         19968(AX)(DI*4), R8
+	ADDQ         DX, R8
+	MOVL         21864(AX)(BX*4), R9
+	ANDL         $-8, R9
+	LEAQ         (CX)(R9*8), R9
+	VBROADCASTSS (R8), Y0
+	VBROADCASTSS 16(R8), Y1
+	VBROADCASTSS 64(R8), Y2
+	MOVL         80(R8), R10
+	LEAQ         384(R9)(R10*1), R10
+	VBROADCASTSS 4(R8), Y3
+	VBROADCASTSS 20(R8), Y4
+	VBROADCASTSS 68(R8), Y5
+	MOVL         84(R8), R11
+	LEAQ         384(R9)(R11*1), R11
+	VBROADCASTSS 8(R8), Y6
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 72(R8), Y8
+	MOVL         88(R8), R12
+	LEAQ         384(R9)(R12*1), R12
+	VBROADCASTSS 140(R8), Y9
+	VBROADCASTSS 156(R8), Y10
+	XORL         R13, R13
+	XORL         R14, R14
+	CMPQ         R14, (R9)
+	JGE          boxesEnd118
 
-start74:
-	MOVL       35392(AX)(SI*4), R8
-	ADDQ       DX, R8
-	MOVQ       40072(AX), R9
-	MOVQ       40064(AX), R10
-	MOVL       (R10)(R9*4), R10
-	INCQ       R9
-	MOVQ       R9, 40072(AX)
-	MOVL       R10, 232(R8)
-	MOVQ       40056(AX), R9
-	IMULQ      R10, R9
-	ADDQ       40040(AX), R9
-	MOVL       (R9), R9
-	MOVL       R9, 236(R8)
-	IMUL3Q     $+32, R10, R9
-	ADDQ       40032(AX), R9
-	PREFETCHT0 512(R9)
-	VMOVUPS    (R9), Y0
-	VMOVUPS    Y0, 128(R8)
-	VMOVUPS    (R9), X0
-	VMOVUPS    16(R9), X1
-	VMOVUPS    (AX), X2
-	VANDPS     64(AX), X1, X3
-	VPERMILPS  $0x09, X3, X4
-	VPERMILPS  $0x52, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X1, X5
-	VPERMILPS  $0xa4, X3, X3
-	VMULPS     576(AX), X4, X4
-	VMAXPS     X4, X3, X3
-	VANDPS     (AX), X5, X4
-	VORPS      X4, X3, X3
-	VMOVUPS    128(AX), X4
-	VDIVPS     X3, X4, X3
-	VANDPS     64(AX), X0, X4
-	VPERMILPS  $0x09, X4, X5
-	VPERMILPS  $0x52, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X4, X4
-	VMAXPS     X4, X5, X4
-	VMULPS     512(AX), X4, X4
-	VANDPS     X2, X1, X5
-	VORPS      X5, X4, X4
-	VXORPS     X2, X0, X0
-	VMOVUPS    X3, (R8)
-	VSUBPS     X4, X0, X2
-	VMULPS     X3, X2, X2
-	VMOVUPS    X2, 16(R8)
-	VADDPS     X4, X0, X0
-	VMULPS     X3, X0, X0
-	VMOVUPS    X0, 64(R8)
-	VMOVMSKPS  X1, R9
-	ANDL       $0x07, R9
-	SHLL       $0x04, R9
-	VMOVUPS    896(AX)(R9*1), X0
-	VMOVUPS    X0, 80(R8)
-	MOVQ       $+0, 208(R8)
-	MOVL       128(AX), R9
-	MOVL       R9, 216(R8)
-	MOVQ       $-1, 220(R8)
-	LEAQ       260(R8), R9
-	SUBQ       DX, R9
-	MOVL       R9, 240(R8)
-	MOVWLZX    BX, R9
-	SUBQ       DX, R8
-	MOVL       2320(AX), R10
-	MOVL       R8, 35392(AX)(R9*4)
-	MOVL       R10, 37440(AX)(R9*4)
-	INCQ       BX
-	ADDQ       $+1, SI
-	CMPQ       SI, DI
-	JLT        start74
+boxes117:
+	VMOVUPS     (R10), Y11
+	VFMADD213PS Y1, Y0, Y11
+	XORQ        $+32, R10
+	VPMAXSD     Y9, Y11, Y11
+	VMOVUPS     (R10), Y12
+	VFMADD213PS Y2, Y0, Y12
+	XORQ        $+32, R10
+	VPMINSD     Y10, Y12, Y12
+	ADDQ        $+192, R10
+	VMOVUPS     (R11), Y13
+	VFMADD213PS Y4, Y3, Y13
+	XORQ        $+32, R11
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R11), Y13
+	VFMADD213PS Y5, Y3, Y13
+	XORQ        $+32, R11
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y7, Y6, Y13
+	XORQ        $+32, R12
+	VPMAXSD     Y11, Y13, Y11
+	VMOVUPS     (R12), Y13
+	VFMADD213PS Y8, Y6, Y13
+	XORQ        $+32, R12
+	VPMINSD     Y12, Y13, Y12
+	ADDQ        $+192, R12
+	VCMPPS      $0x12, Y12, Y11, Y11
+	VMOVMSKPS   Y11, R15
+	SHLXQ       R14, R15, R15
+	ORQ         R15, R13
+	ADDQ        $+8, R14
+	CMPQ        R14, (R9)
+	JLT         boxes117
 
-startEnd75:
-	MOVQ $0x0180010000800000, SI
-	CMPQ BX, SI
-	JNE  round56
+boxesEnd118:
+	MOVL    240(R8), R10
+	POPCNTQ R13, R11
+	LEAQ    (R10)(R11*4), R11
+
+pushes119:
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, (DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 4(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 8(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 12(DX)(R10*1)
+	BLSRQ      R13, R13
+	LEAQ       16(R10), R10
+	JNE        pushes119
+	SUBL       $0x04, R11
+	MOVL       (DX)(R11*1), R9
+	MOVL       R11, 240(R8)
+	MOVL       R9, 21248(AX)(DI*4)
+	PREFETCHT0 (CX)(R9*8)
+	PREFETCHT0 64(CX)(R9*8)
+	PREFETCHT0 128(CX)(R9*8)
+	PREFETCHT0 192(CX)(R9*8)
+	JMP        list115
+
+listed116:
+	MOVQ 21568(AX), BX
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, SI
+	JGE  routeEnd121
+
+route120:
+	VMOVUPS      19968(AX)(R10*4), Y0
+	VMOVUPS      21248(AX)(R10*4), Y1
+	VBROADCASTSS 332(AX), Y2
+	VANDPS       Y2, Y1, Y2
+	MOVQ         SI, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19008(AX)(BX*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20288(AX)(BX*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, BX
+	VBROADCASTSS 324(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19328(AX)(DI*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Y3
+	VPCMPEQD     Y3, Y2, Y3
+	VMOVMSKPS    Y3, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y3
+	VPSRLVD      384(AX), Y3, Y3
+	VPERMPS      Y0, Y3, Y4
+	VMOVUPS      Y4, 19648(AX)(R8*4)
+	VPERMPS      Y1, Y3, Y3
+	VMOVUPS      Y3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Y3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVMSKPS    Y2, R12
+	BZHIQ        R11, R12, R12
+	VBROADCASTSS 1280(AX)(R12*4), Y2
+	VPSRLVD      384(AX), Y2, Y2
+	VPERMPS      Y0, Y2, Y0
+	VMOVUPS      Y0, 19968(AX)(R9*4)
+	VPERMPS      Y1, Y2, Y0
+	VMOVUPS      Y0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+8, R10
+	CMPQ         R10, SI
+	JLT          route120
+
+routeEnd121:
+	MOVQ BX, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
+
+skip110:
+	MOVQ 21568(AX), BX
+	ORQ  21576(AX), BX
+	ORQ  21584(AX), BX
+	ORQ  21592(AX), BX
+	JNE  round87
 	VZEROUPPER
 	RET
 
@@ -2579,7 +3961,7 @@ TEXT ·packetOccluded8(SB), NOSPLIT, $0-9
 	VBROADCASTSS 12008(AX), Y1
 	MOVQ         11944(AX), BX
 
-cluster81:
+cluster127:
 	TZCNTQ       BX, SI
 	ANDL         $-8, SI
 	VXORPS       Y2, Y2, Y2
@@ -2629,19 +4011,19 @@ cluster81:
 	MOVQ         $-256, DI
 	SHLXQ        SI, DI, DI
 	ANDQ         DI, BX
-	JNE          cluster81
+	JNE          cluster127
 	ANDQ         11944(AX), DX
 	MOVQ         DX, 11952(AX)
 	MOVQ         DX, 5024(AX)
 	POPCNTQ      DX, DX
 	CMPQ         DX, 11960(AX)
-	JLT          giveUp79
+	JLT          giveUp125
 	IMULQ        11968(AX), DX
 	MOVQ         DX, 11976(AX)
 	MOVQ         $-1, 11984(AX)
 	MOVQ         5024(AX), DX
 
-aim82:
+aim128:
 	TZCNTQ  DX, BX
 	ANDL    $-8, BX
 	VMOVUPS 3136(AX)(BX*4), Y0
@@ -2674,7 +4056,7 @@ aim82:
 	MOVQ    $-256, SI
 	SHLXQ   BX, SI, SI
 	ANDQ    SI, DX
-	JNE     aim82
+	JNE     aim128
 	VMOVUPS 192(AX), Y0
 	VMOVUPS Y0, 4672(AX)
 	VMOVUPS Y0, 4704(AX)
@@ -2694,7 +4076,7 @@ aim82:
 	VXORPS  (AX), Y6, Y7
 	MOVQ    5024(AX), DX
 
-extent83:
+extent129:
 	TZCNTQ       DX, BX
 	ANDL         $-8, BX
 	SHRXQ        BX, 5024(AX), SI
@@ -2723,7 +4105,7 @@ extent83:
 	MOVQ         $-256, SI
 	SHLXQ        BX, SI, SI
 	ANDQ         SI, DX
-	JNE          extent83
+	JNE          extent129
 	VUNPCKLPS    Y2, Y0, Y8
 	VUNPCKHPS    Y2, Y0, Y0
 	VMINPS       Y0, Y8, Y0
@@ -2756,7 +4138,7 @@ extent83:
 	VXORPS       (AX), Y8, Y9
 	MOVQ         5024(AX), DX
 
-extent84:
+extent130:
 	TZCNTQ       DX, BX
 	ANDL         $-8, BX
 	SHRXQ        BX, 5024(AX), SI
@@ -2782,7 +4164,7 @@ extent84:
 	MOVQ         $-256, SI
 	SHLXQ        BX, SI, SI
 	ANDQ         SI, DX
-	JNE          extent84
+	JNE          extent130
 	VUNPCKLPS    Y4, Y2, Y10
 	VUNPCKHPS    Y4, Y2, Y2
 	VMINPS       Y2, Y10, Y2
@@ -2873,9 +4255,9 @@ extent84:
 	XORL         DX, DX
 	MOVL         2320(AX), BX
 
-descend77:
+descend123:
 	DECQ         11976(AX)
-	JMI          giveUp79
+	JMI          giveUp125
 	MOVL         BX, SI
 	ANDL         $-8, SI
 	LEAQ         (CX)(SI*8), SI
@@ -2915,11 +4297,12 @@ descend77:
 	VPMINSD      Y1, Y5, Y1
 	VPMINSD      Y9, Y7, Y2
 	VPMINSD      Y2, Y1, Y1
+	VMOVUPS      320(AX), Y2
 	VCMPPS       $0x12, Y1, Y0, Y1
 	VMOVMSKPS    Y1, SI
 	VBROADCASTSS 1280(AX)(SI*4), Y1
 	VPSRLVD      384(AX), Y1, Y1
-	VPERMPS      320(AX), Y1, Y1
+	VPERMPS      Y2, Y1, Y1
 	ANDL         $-8, BX
 	ADDL         BX, BX
 	VMOVD        BX, X2
@@ -2933,9 +4316,9 @@ descend77:
 	POPCNTL      SI, SI
 	LEAQ         (DX)(SI*4), DX
 
-pop76:
+pop122:
 	SUBQ         $0x04, DX
-	JMI          done78
+	JMI          done124
 	MOVQ         11920(AX), BX
 	MOVL         (BX)(DX*1), SI
 	MOVL         192(CX)(SI*4), BX
@@ -2946,9 +4329,9 @@ pop76:
 	MOVQ         11928(AX), R8
 	MOVL         (R8)(DX*1), R8
 	CMPL         R8, 2664(DI)
-	JGT          pop76
+	JGT          pop122
 	TESTL        $0x00000003, BX
-	JEQ          descend77
+	JEQ          descend123
 	DECQ         11976(AX)
 	PREFETCHT0   (CX)(BX*8)
 	PREFETCHT0   64(CX)(BX*8)
@@ -2977,7 +4360,7 @@ pop76:
 	XORL         SI, SI
 	MOVQ         2656(DI), R8
 
-box85:
+box131:
 	TZCNTQ       R8, R9
 	ANDL         $-8, R9
 	VMOVUPS      2304(DI)(R9*4), Y6
@@ -3013,12 +4396,12 @@ box85:
 	MOVQ         $-256, R10
 	SHLXQ        R9, R10, R10
 	ANDQ         R10, R8
-	JNE          box85
+	JNE          box131
 	ANDQ         2656(DI), SI
 	TESTL        $0x00000002, BX
-	JNE          instance80
+	JNE          instance126
 	TESTQ        SI, SI
-	JEQ          pop76
+	JEQ          pop122
 	ANDL         $-8, BX
 	LEAQ         (CX)(BX*8), BX
 	MOVL         11848(AX), DI
@@ -3070,10 +4453,10 @@ box85:
 	VANDNPS      Y0, Y1, Y0
 	VMOVMSKPS    Y0, DI
 	TESTL        DI, DI
-	JEQ          pop76
+	JEQ          pop122
 	MOVQ         $+0, 11992(AX)
 
-triangle86:
+triangle132:
 	TZCNTL       DI, R8
 	MOVL         96(BX)(R8*4), R8
 	MOVL         R8, R9
@@ -3117,7 +4500,7 @@ triangle86:
 	VMOVUPS      Y0, 11584(AX)
 	MOVQ         SI, R8
 
-rays88:
+rays134:
 	TZCNTQ       R8, R9
 	ANDL         $-8, R9
 	VMOVUPS      9536(AX)(R9*4), Y0
@@ -3160,7 +4543,7 @@ rays88:
 	VORPS        Y3, Y13, Y3
 	VMOVMSKPS    Y3, R11
 	TESTL        R11, R10
-	JEQ          missed89
+	JEQ          missed135
 	VMULPS       Y9, Y1, Y3
 	VMOVUPS      Y3, Y4
 	VFMSUB231PS  Y9, Y1, Y4
@@ -3203,41 +4586,41 @@ rays88:
 	SHLXQ        R9, R10, R10
 	ORQ          R10, 11992(AX)
 
-missed89:
+missed135:
 	MOVQ  $-256, R10
 	SHLXQ R9, R10, R10
 	ANDQ  R10, R8
-	JNE   rays88
+	JNE   rays134
 	MOVQ  11992(AX), R8
 	ANDNQ SI, R8, SI
-	JEQ   leafDone87
+	JEQ   leafDone133
 	BLSRL DI, DI
-	JNE   triangle86
+	JNE   triangle132
 
-leafDone87:
+leafDone133:
 	MOVQ  11992(AX), BX
 	TESTQ BX, BX
-	JEQ   pop76
+	JEQ   pop122
 	NOTQ  BX
 	ANDQ  BX, 5024(AX)
-	JEQ   done78
+	JEQ   done124
 	ANDQ  BX, 7712(AX)
-	JNE   alive90
+	JNE   alive136
 	MOVL  $-1, 7720(AX)
 
-alive90:
-	JMP pop76
+alive136:
+	JMP pop122
 
-instance80:
+instance126:
 	ANDQ         11984(AX), SI
 	MOVQ         $-1, 11984(AX)
-	JEQ          pop76
+	JEQ          pop122
 	MOVL         BX, DI
 	ANDL         $-8, DI
 	LEAQ         (CX)(DI*8), DI
 	MOVL         44(DI), BX
 	TESTL        BX, 12000(AX)
-	JEQ          pop76
+	JEQ          pop122
 	MOVL         12(DI), BX
 	PREFETCHT0   (CX)(BX*8)
 	PREFETCHT0   64(CX)(BX*8)
@@ -3256,7 +4639,7 @@ instance80:
 	VBROADCASTSS 40(DI), Y8
 	MOVQ         SI, R8
 
-transform91:
+transform137:
 	TZCNTQ       R8, R9
 	ANDL         $-8, R9
 	VBROADCASTSS 48(DI), Y9
@@ -3295,7 +4678,7 @@ transform91:
 	MOVQ         $-256, R10
 	SHLXQ        R9, R10, R10
 	ANDQ         R10, R8
-	JNE          transform91
+	JNE          transform137
 	TZCNTQ       SI, DI
 	VMOVSS       5824(AX)(DI*4), X0
 	VINSERTPS    $0x10, 6080(AX)(DI*4), X0, X0
@@ -3331,7 +4714,7 @@ transform91:
 	XORL         R11, R11
 	MOVQ         SI, R12
 
-shear92:
+shear138:
 	TZCNTQ       R12, R13
 	ANDL         $-8, R13
 	VMOVUPS      5824(AX)(R13*4), Y0
@@ -3400,19 +4783,19 @@ shear92:
 	MOVQ         $-256, R14
 	SHLXQ        R13, R14, R14
 	ANDQ         R14, R12
-	JNE          shear92
+	JNE          shear138
 	ANDQ         SI, R11
 	BLSIQ        SI, R8
 	ORQ          R8, R11
 	MOVQ         R11, 7712(AX)
 	XORQ         R11, SI
-	JEQ          whole93
+	JEQ          whole139
 	MOVQ         SI, 11984(AX)
 	MOVQ         11928(AX), SI
 	MOVL         $0x00000000, (SI)(DX*1)
 	ADDQ         $0x04, DX
 
-whole93:
+whole139:
 	VMOVUPS 192(AX), Y0
 	VMOVUPS Y0, 7360(AX)
 	VMOVUPS Y0, 7392(AX)
@@ -3432,7 +4815,7 @@ whole93:
 	VXORPS  (AX), Y6, Y7
 	MOVQ    7712(AX), SI
 
-extent94:
+extent140:
 	TZCNTQ       SI, R8
 	ANDL         $-8, R8
 	SHRXQ        R8, 7712(AX), R9
@@ -3461,7 +4844,7 @@ extent94:
 	MOVQ         $-256, R9
 	SHLXQ        R8, R9, R9
 	ANDQ         R9, SI
-	JNE          extent94
+	JNE          extent140
 	VUNPCKLPS    Y2, Y0, Y8
 	VUNPCKHPS    Y2, Y0, Y0
 	VMINPS       Y0, Y8, Y0
@@ -3494,7 +4877,7 @@ extent94:
 	VXORPS       (AX), Y8, Y9
 	MOVQ         7712(AX), SI
 
-extent95:
+extent141:
 	TZCNTQ       SI, R8
 	ANDL         $-8, R8
 	SHRXQ        R8, 7712(AX), R9
@@ -3520,7 +4903,7 @@ extent95:
 	MOVQ         $-256, R9
 	SHLXQ        R8, R9, R9
 	ANDQ         R9, SI
-	JNE          extent95
+	JNE          extent141
 	VUNPCKLPS    Y4, Y2, Y10
 	VUNPCKHPS    Y4, Y2, Y2
 	VMINPS       Y2, Y10, Y2
@@ -3635,16 +5018,16 @@ extent95:
 	VMOVUPS      X1, 11808(AX)
 	VMOVUPS      X2, 11792(AX)
 	VMOVUPS      X0, 11824(AX)
-	JMP          descend77
+	JMP          descend123
 
-done78:
+done124:
 	XORL AX, AX
 	INCL AX
 	MOVB AL, ret+8(FP)
 	VZEROUPPER
 	RET
 
-giveUp79:
+giveUp125:
 	XORL AX, AX
 	MOVB AL, ret+8(FP)
 	VZEROUPPER
@@ -3652,232 +5035,512 @@ giveUp79:
 
 // func waveClosest16(wave *byte)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, CMOV, FMA3, MMX+, POPCNT
-TEXT ·waveClosest16(SB), NOSPLIT, $0-8
+TEXT ·waveClosest16(SB), NOSPLIT, $8-8
 	MOVQ    wave+0(FP), AX
 	MOVQ    2304(AX), CX
-	MOVQ    40008(AX), DX
-	MOVQ    40016(AX), BX
-	MOVQ    $0x0180010000800000, SI
-	MOVQ    40024(AX), DI
-	ADDQ    $+384, DI
-	MOVQ    40080(AX), R8
-	SUBQ    40072(AX), R8
-	ADDQ    $+384, R8
+	MOVQ    22904(AX), DX
+	MOVQ    22912(AX), BX
+	MOVQ    21592(AX), SI
+	MOVQ    $+0, 21592(AX)
+	MOVQ    22968(AX), DI
+	SUBQ    22960(AX), DI
+	CMPQ    DI, SI
+	CMOVQGT SI, DI
+	XORL    SI, SI
+	XORL    R8, R8
 	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    $0x00000180, DI
-	CMPQ    DI, R8
-	JGE     startEnd97
+	JGE     startEnd143
 
-start96:
-	MOVL       35392(AX)(DI*4), R9
-	ADDQ       DX, R9
-	MOVQ       40072(AX), R10
-	MOVQ       40064(AX), R11
-	MOVL       (R11)(R10*4), R11
-	INCQ       R10
-	MOVQ       R10, 40072(AX)
-	MOVL       R11, 232(R9)
-	MOVQ       40056(AX), R10
-	IMULQ      R11, R10
-	ADDQ       40040(AX), R10
-	MOVL       (R10), R10
-	MOVL       R10, 236(R9)
-	IMUL3Q     $+32, R11, R10
-	ADDQ       40032(AX), R10
-	PREFETCHT0 512(R10)
-	VMOVUPS    (R10), Y0
-	VMOVUPS    Y0, 128(R9)
-	VMOVUPS    (R10), X0
-	VMOVUPS    16(R10), X2
-	VMOVUPS    (AX), X3
-	VANDPS     64(AX), X2, X4
-	VPERMILPS  $0x09, X4, X5
-	VPERMILPS  $0x52, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X2, X6
-	VPERMILPS  $0xa4, X4, X4
-	VMULPS     576(AX), X5, X5
-	VMAXPS     X5, X4, X4
-	VANDPS     (AX), X6, X5
-	VORPS      X5, X4, X4
-	VMOVUPS    128(AX), X5
-	VDIVPS     X4, X5, X4
-	VANDPS     64(AX), X0, X5
-	VPERMILPS  $0x09, X5, X6
-	VPERMILPS  $0x52, X5, X7
-	VMAXPS     X7, X6, X6
-	VPERMILPS  $0xa4, X5, X5
-	VMAXPS     X5, X6, X5
-	VMULPS     512(AX), X5, X5
-	VANDPS     X3, X2, X6
-	VORPS      X6, X5, X5
-	VXORPS     X3, X0, X0
-	VMOVUPS    X4, (R9)
-	VSUBPS     X5, X0, X3
-	VMULPS     X4, X3, X3
-	VMOVUPS    X3, 16(R9)
-	VADDPS     X5, X0, X0
-	VMULPS     X4, X0, X0
-	VMOVUPS    X0, 64(R9)
-	VMOVMSKPS  X2, R10
-	ANDL       $0x07, R10
-	SHLL       $0x04, R10
-	VMOVUPS    896(AX)(R10*1), X0
-	VMOVUPS    X0, 80(R9)
-	MOVQ       $+0, 208(R9)
-	MOVL       128(AX), R10
-	MOVL       R10, 216(R9)
-	MOVQ       $-1, 220(R9)
-	LEAQ       260(R9), R10
-	SUBQ       DX, R10
-	MOVL       R10, 240(R9)
-	MOVWLZX    SI, R10
-	SUBQ       DX, R9
-	MOVL       2320(AX), R11
-	MOVL       R9, 35392(AX)(R10*4)
-	MOVL       R11, 37440(AX)(R10*4)
-	INCQ       SI
-	ADDQ       $+1, DI
-	CMPQ       DI, R8
-	JLT        start96
+start142:
+	MOVL        19968(AX)(R8*4), R9
+	ADDQ        DX, R9
+	MOVQ        22960(AX), R10
+	MOVQ        22952(AX), R11
+	MOVL        (R11)(R10*4), R11
+	INCQ        R10
+	MOVQ        R10, 22960(AX)
+	MOVL        R11, 232(R9)
+	MOVQ        22944(AX), R10
+	IMULQ       R11, R10
+	ADDQ        22928(AX), R10
+	MOVL        (R10), R10
+	MOVL        R10, 236(R9)
+	IMUL3Q      $+32, R11, R10
+	ADDQ        22920(AX), R10
+	PREFETCHT0  512(R10)
+	VMOVUPS     (R10), Y0
+	VMOVUPS     Y0, 128(R9)
+	VMOVUPS     (R10), X0
+	VMOVUPS     16(R10), X2
+	VMOVUPS     (AX), X3
+	VANDPS      64(AX), X2, X4
+	VPERMILPS   $0x09, X4, X5
+	VPERMILPS   $0x52, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X2, X6
+	VPERMILPS   $0xa4, X4, X4
+	VMULPS      576(AX), X5, X5
+	VMAXPS      X5, X4, X4
+	VANDPS      (AX), X6, X5
+	VORPS       X5, X4, X4
+	VMOVUPS     128(AX), X5
+	VDIVPS      X4, X5, X4
+	VANDPS      64(AX), X0, X5
+	VPERMILPS   $0x09, X5, X6
+	VPERMILPS   $0x52, X5, X7
+	VMAXPS      X7, X6, X6
+	VPERMILPS   $0xa4, X5, X5
+	VMAXPS      X5, X6, X5
+	VMULPS      512(AX), X5, X5
+	VANDPS      X3, X2, X6
+	VORPS       X6, X5, X5
+	VXORPS      X3, X0, X3
+	VMOVUPS     X4, (R9)
+	VSUBPS      X5, X3, X6
+	VMULPS      X4, X6, X6
+	VMOVUPS     X6, 16(R9)
+	VADDPS      X5, X3, X3
+	VMULPS      X4, X3, X3
+	VMOVUPS     X3, 64(R9)
+	VMOVMSKPS   X2, R10
+	ANDL        $0x07, R10
+	SHLL        $0x04, R10
+	VMOVUPS     896(AX)(R10*1), X3
+	VMOVUPS     X3, 80(R9)
+	MOVQ        $+0, 208(R9)
+	MOVL        128(AX), R10
+	MOVL        R10, 216(R9)
+	MOVQ        $-1, 220(R9)
+	LEAQ        260(R9), R10
+	SUBQ        DX, R10
+	MOVL        R10, 240(R9)
+	MOVQ        R11, R9
+	SHRL        $0x08, R9
+	IMUL3L      $+48, R9, R9
+	LEAQ        22136(AX)(R9*1), R9
+	VMOVUPS     X0, X3
+	VPERMILPS   $0xff, X2, X4
+	VFMADD231PS X4, X2, X3
+	VMINPS      X0, X3, X2
+	VCMPPS      $0x11, (R9), X2, X2
+	VMAXPS      X0, X3, X0
+	VCMPPS      $0x1e, 16(R9), X0, X0
+	VORPS       X0, X2, X0
+	MOVL        2320(AX), R10
+	XORL        R11, R11
+	VMOVMSKPS   X0, R12
+	ANDL        $0x07, R12
+	CMOVLEQ     32(R9), R10
+	CMOVLEQ     36(R9), R11
+	MOVL        R10, 21248(AX)(R8*4)
+	MOVL        R8, 21600(AX)(SI*4)
+	MOVL        R11, 21864(AX)(SI*4)
+	CMPL        R11, $0x01
+	SBBQ        $-1, SI
+	ADDQ        $+1, R8
+	CMPQ        R8, DI
+	JLT         start142
 
-startEnd97:
-round98:
-	RORXQ   $0x00, SI, DI
-	MOVWLZX DI, DI
-	LEAQ    (DI), R8
-	SHLQ    $0x00, R8
-	SUBQ    R8, SI
-	CMPQ    DI, $+0
-	JEQ     nodeEmpty99
-	MOVQ    $0x00000000, R8
-	CMPQ    R8, DI
-	JGE     nodeEnd101
-
-node100:
-	MOVL         35392(AX)(R8*4), R9
+startEnd143:
+list144:
+	DECQ         SI
+	JMI          listed145
+	MOVL         21600(AX)(SI*4), R8
+	MOVL         19968(AX)(R8*4), R9
 	ADDQ         DX, R9
-	MOVL         37440(AX)(R8*4), R10
-	MOVL         R10, R11
-	ANDL         $-8, R11
-	LEAQ         (CX)(R11*8), R11
-	ANDL         $+4, R10
-	LEAQ         (R9)(R10*8), R10
-	VBROADCASTSS 140(R9), Z0
-	VBROADCASTSS 156(R9), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 16(R10), Z4
-	VBROADCASTSS 64(R10), Z5
-	MOVL         80(R10), R12
-	VFMADD231PS  (R11)(R12*1), Z3, Z4
-	XORL         $+64, R12
-	VFMADD231PS  (R11)(R12*1), Z3, Z5
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 20(R10), Z6
-	VBROADCASTSS 68(R10), Z7
-	MOVL         84(R10), R12
-	VFMADD231PS  (R11)(R12*1), Z3, Z6
-	XORL         $+64, R12
-	VFMADD231PS  (R11)(R12*1), Z3, Z7
-	VBROADCASTSS 8(R10), Z3
-	VBROADCASTSS 24(R10), Z8
-	VBROADCASTSS 72(R10), Z9
-	MOVL         88(R10), R12
-	VFMADD231PS  (R11)(R12*1), Z3, Z8
-	XORL         $+64, R12
-	VFMADD231PS  (R11)(R12*1), Z3, Z9
+	MOVL         21864(AX)(SI*4), R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	VBROADCASTSS (R9), Z0
+	VBROADCASTSS 16(R9), Z2
+	VBROADCASTSS 64(R9), Z3
+	MOVL         80(R9), R11
+	LEAQ         384(R10)(R11*1), R11
+	VBROADCASTSS 4(R9), Z4
+	VBROADCASTSS 20(R9), Z5
+	VBROADCASTSS 68(R9), Z6
+	MOVL         84(R9), R12
+	LEAQ         384(R10)(R12*1), R12
+	VBROADCASTSS 8(R9), Z7
+	VBROADCASTSS 24(R9), Z8
+	VBROADCASTSS 72(R9), Z9
+	MOVL         88(R9), R13
+	LEAQ         384(R10)(R13*1), R13
+	VBROADCASTSS 140(R9), Z10
+	VBROADCASTSS 156(R9), Z11
+	XORL         R14, R14
+	XORL         R15, R15
+	CMPQ         R15, (R10)
+	JGE          boxesEnd147
+
+boxes146:
+	VMOVUPS     (R11), Z12
+	VFMADD213PS Z2, Z0, Z12
+	XORQ        $+64, R11
+	VPMAXSD     Z10, Z12, Z12
+	VMOVUPS     (R11), Z13
+	VFMADD213PS Z3, Z0, Z13
+	XORQ        $+64, R11
+	VPMINSD     Z11, Z13, Z13
+	ADDQ        $+384, R11
+	VMOVUPS     (R12), Z14
+	VFMADD213PS Z5, Z4, Z14
+	XORQ        $+64, R12
+	VPMAXSD     Z12, Z14, Z12
+	VMOVUPS     (R12), Z14
+	VFMADD213PS Z6, Z4, Z14
+	XORQ        $+64, R12
+	VPMINSD     Z13, Z14, Z13
+	ADDQ        $+384, R12
+	VMOVUPS     (R13), Z14
+	VFMADD213PS Z8, Z7, Z14
+	XORQ        $+64, R13
+	VPMAXSD     Z12, Z14, Z12
+	VMOVUPS     (R13), Z14
+	VFMADD213PS Z9, Z7, Z14
+	XORQ        $+64, R13
+	VPMINSD     Z13, Z14, Z13
+	ADDQ        $+384, R13
+	VMOVUPS     Z12, 2368(AX)(R15*4)
+	VCMPPS      $0x12, Z13, Z12, K1
+	KMOVW       K1, BP
+	SHLXQ       R15, BP, BP
+	ORQ         BP, R14
+	ADDQ        $+16, R15
+	CMPQ        R15, (R10)
+	JLT         boxes146
+
+boxesEnd147:
+	MOVL    240(R9), R11
+	POPCNTQ R14, R12
+	LEAQ    (R11)(R12*4), R12
+
+pushes148:
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, (DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, (BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 4(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 4(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 8(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 8(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 12(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 12(BX)(R11*1)
+	BLSRQ      R14, R14
+	LEAQ       16(R11), R11
+	JNE        pushes148
+	SUBL       $0x04, R12
+	MOVL       (DX)(R12*1), R10
+	MOVL       R12, 240(R9)
+	MOVL       R10, 21248(AX)(R8*4)
+	PREFETCHT0 (CX)(R10*8)
+	PREFETCHT0 64(CX)(R10*8)
+	PREFETCHT0 128(CX)(R10*8)
+	PREFETCHT0 192(CX)(R10*8)
+	JMP        list144
+
+listed145:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, DI
+	JGE  routeEnd150
+
+route149:
+	VMOVUPS      19968(AX)(R11*4), Z0
+	VMOVUPS      21248(AX)(R11*4), Z2
+	VBROADCASTSS 332(AX), Z3
+	VANDPS       Z3, Z2, Z3
+	MOVQ         DI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19008(AX)(SI*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20288(AX)(SI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, SI
+	VBROADCASTSS 324(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19328(AX)(R8*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19648(AX)(R9*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R10*4)
+	VMOVUPS      Z2, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+16, R11
+	CMPQ         R11, DI
+	JLT          route149
+
+routeEnd150:
+	MOVQ SI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+round151:
+	XORL SI, SI
+	CMPQ 21568(AX), SI
+	JLE  skip152
+	MOVQ 21568(AX), SI
+	MOVQ $+0, 21568(AX)
+	XORL DI, DI
+	CMPQ DI, SI
+	JGE  nodeEnd154
+
+node153:
+	MOVL         19008(AX)(DI*4), R8
+	ADDQ         DX, R8
+	MOVL         20288(AX)(DI*4), R9
+	MOVL         R9, R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	ANDL         $0x04, R9
+	LEAQ         (R8)(R9*8), R9
+	VBROADCASTSS 140(R8), Z0
+	VBROADCASTSS 156(R8), Z2
+	VBROADCASTSS (R9), Z3
+	VBROADCASTSS 16(R9), Z4
+	VBROADCASTSS 64(R9), Z5
+	MOVL         80(R9), R8
+	VFMADD231PS  (R10)(R8*1), Z3, Z4
+	XORL         $+64, R8
+	VFMADD231PS  (R10)(R8*1), Z3, Z5
+	VBROADCASTSS 4(R9), Z3
+	VBROADCASTSS 20(R9), Z6
+	VBROADCASTSS 68(R9), Z7
+	MOVL         84(R9), R8
+	VFMADD231PS  (R10)(R8*1), Z3, Z6
+	XORL         $+64, R8
+	VFMADD231PS  (R10)(R8*1), Z3, Z7
+	VBROADCASTSS 8(R9), Z3
+	VBROADCASTSS 24(R9), Z8
+	VBROADCASTSS 72(R9), Z9
+	MOVL         88(R9), R8
+	VFMADD231PS  (R10)(R8*1), Z3, Z8
+	XORL         $+64, R8
+	VFMADD231PS  (R10)(R8*1), Z3, Z9
 	VPMAXSD      Z0, Z4, Z0
 	VPMAXSD      Z8, Z6, Z3
 	VPMAXSD      Z3, Z0, Z0
 	VPMINSD      Z2, Z5, Z2
 	VPMINSD      Z9, Z7, Z3
 	VPMINSD      Z3, Z2, Z2
-	MOVL         240(R9), R12
-	VMOVUPS      448(R11), Z3
-	VBROADCASTSS 92(R10), Z4
+	VMOVUPS      448(R10), Z3
+	VBROADCASTSS 92(R9), Z4
 	VPSRLVD      Z4, Z3, Z3
 	VPERMPS      Z0, Z3, Z4
 	VPERMPS      Z2, Z3, Z2
 	VCMPPS       $0x12, Z2, Z4, K1
-	KMOVW        K1, R10
-	VMOVUPS      Z3, Z2
-	VCOMPRESSPS  Z3, K1, Z2
-	VPERMPS      384(R11), Z2, Z3
-	VMOVUPS      Z3, (DX)(R12*1)
-	VPERMPS      Z0, Z2, Z0
-	VMOVUPS      Z0, (BX)(R12*1)
-	POPCNTL      R10, R10
-	LEAQ         (R12)(R10*4), R12
-	MOVL         R12, 240(R9)
-	ADDQ         $+1, R8
-	CMPQ         R8, DI
-	JLT          node100
+	IMUL3L       $+128, DI, R8
+	VMOVUPS      Z3, 2368(AX)(R8*1)
+	VMOVUPS      Z0, 2432(AX)(R8*1)
+	KMOVW        K1, R8
+	MOVL         R8, 21864(AX)(DI*4)
+	ADDQ         $+1, DI
+	CMPQ         DI, SI
+	JLT          node153
 
-nodeEnd101:
-	MOVQ $0x00000000, R8
-	CMPQ R8, DI
-	JGE  nodeRouteEnd103
+nodeEnd154:
+	XORL DI, DI
+	CMPQ DI, SI
+	JGE  pushEnd156
 
-nodeRoute102:
-	MOVL       35392(AX)(R8*4), R9
-	MOVL       240(DX)(R9*1), R10
-	SUBL       $0x04, R10
-	MOVL       R10, 240(DX)(R9*1)
-	MOVL       (DX)(R10*1), R10
-	PREFETCHT0 (CX)(R10*8)
-	PREFETCHT0 64(CX)(R10*8)
-	PREFETCHT0 128(CX)(R10*8)
-	PREFETCHT0 192(CX)(R10*8)
-	RORXL      $0x1c, R10, R11
-	ANDL       $0x30, R11
-	SHRXQ      R11, SI, R12
-	MOVWLZX    R12, R12
-	MOVL       R9, 35392(AX)(R12*4)
-	MOVL       R10, 37440(AX)(R12*4)
-	MOVQ       $0x00000001, R9
-	SHLXQ      R11, R9, R9
-	ADDQ       R9, SI
-	ADDQ       $+1, R8
-	CMPQ       R8, DI
-	JLT        nodeRoute102
+push155:
+	MOVL        19008(AX)(DI*4), R8
+	ADDQ        DX, R8
+	MOVL        21864(AX)(DI*4), R9
+	MOVL        240(R8), R10
+	MOVL        20288(AX)(DI*4), R11
+	ANDL        $-8, R11
+	KMOVW       R9, K1
+	IMUL3L      $+128, DI, R12
+	VMOVUPS     2368(AX)(R12*1), Z0
+	VCOMPRESSPS Z0, K1, Z0
+	VPERMPS     384(CX)(R11*8), Z0, Z2
+	VMOVUPS     Z2, (DX)(R10*1)
+	VPERMPS     2432(AX)(R12*1), Z0, Z0
+	VMOVUPS     Z0, (BX)(R10*1)
+	POPCNTL     R9, R9
+	LEAQ        (R10)(R9*4), R10
+	SUBL        $0x04, R10
+	MOVL        (DX)(R10*1), R9
+	MOVL        R10, 240(R8)
+	MOVL        R9, 20288(AX)(DI*4)
+	PREFETCHT0  (CX)(R9*8)
+	PREFETCHT0  64(CX)(R9*8)
+	PREFETCHT0  128(CX)(R9*8)
+	PREFETCHT0  192(CX)(R9*8)
+	ADDQ        $+1, DI
+	CMPQ        DI, SI
+	JLT         push155
 
-nodeRouteEnd103:
-nodeEmpty99:
-	RORXQ   $0x10, SI, DI
-	MOVWLZX DI, DI
-	LEAQ    -128(DI), R8
-	SHLQ    $0x10, R8
-	SUBQ    R8, SI
-	CMPQ    DI, $+128
-	JEQ     leafEmpty104
+pushEnd156:
+	MOVQ 21568(AX), DI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, SI
+	JGE  routeEnd158
+
+route157:
+	VMOVUPS      19008(AX)(R11*4), Z0
+	VMOVUPS      20288(AX)(R11*4), Z2
+	VBROADCASTSS 332(AX), Z3
+	VANDPS       Z3, Z2, Z3
+	MOVQ         SI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19008(AX)(DI*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20288(AX)(DI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, DI
+	VBROADCASTSS 324(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19328(AX)(R8*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19648(AX)(R9*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R10*4)
+	VMOVUPS      Z2, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+16, R11
+	CMPQ         R11, SI
+	JLT          route157
+
+routeEnd158:
+	MOVQ DI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+skip152:
+	XORL    SI, SI
+	MOVQ    21568(AX), SI
+	CMPQ    SI, 22128(AX)
+	CMOVQGT 22128(AX), SI
+	CMPQ    21576(AX), SI
+	JLE     skip159
+	MOVQ    21576(AX), SI
+	MOVQ    $+0, 21576(AX)
+	XORL    DI, DI
 	XORL    R8, R8
-	MOVQ    $0x00000080, R9
-	CMPQ    R9, DI
-	JGE     leafEnd106
+	CMPQ    R8, SI
+	JGE     leafEnd161
 
-leaf105:
-	MOVL         35392(AX)(R9*4), R10
-	ADDQ         DX, R10
-	MOVL         37440(AX)(R9*4), R11
-	ANDL         $-8, R11
-	LEAQ         (CX)(R11*8), R11
-	MOVL         192(R10), R12
-	VBROADCASTSS 160(R10), Z0
-	VADDPS       (R11)(R12*1), Z0, Z0
-	MOVL         196(R10), R12
-	VBROADCASTSS 164(R10), Z2
-	VADDPS       (R11)(R12*1), Z2, Z2
-	MOVL         200(R10), R12
-	VBROADCASTSS 168(R10), Z3
-	VADDPS       (R11)(R12*1), Z3, Z3
-	VBROADCASTSS 176(R10), Z4
+leaf160:
+	MOVL         19328(AX)(R8*4), R9
+	ADDQ         DX, R9
+	MOVL         20608(AX)(R8*4), R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	MOVL         192(R9), R11
+	VBROADCASTSS 160(R9), Z0
+	VADDPS       (R10)(R11*1), Z0, Z0
+	MOVL         196(R9), R11
+	VBROADCASTSS 164(R9), Z2
+	VADDPS       (R10)(R11*1), Z2, Z2
+	MOVL         200(R9), R11
+	VBROADCASTSS 168(R9), Z3
+	VADDPS       (R10)(R11*1), Z3, Z3
+	VBROADCASTSS 176(R9), Z4
 	VFNMADD231PS Z4, Z3, Z0
-	VBROADCASTSS 180(R10), Z4
+	VBROADCASTSS 180(R9), Z4
 	VFNMADD231PS Z4, Z3, Z2
-	VMOVUPS      192(R11), Z4
+	VMOVUPS      192(R10), Z4
 	VPSRLD       $0x04, Z4, Z5
 	VPSRLD       $0x08, Z4, Z6
 	VPERMPS      Z0, Z4, Z7
@@ -3910,7 +5573,7 @@ leaf105:
 	VFMADD231PS  Z5, Z0, Z3
 	VFMADD231PS  Z4, Z11, Z3
 	VDIVPS       Z6, Z3, Z3
-	VBROADCASTSS 184(R10), Z4
+	VBROADCASTSS 184(R9), Z4
 	VMULPS       Z4, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VMINPS       Z0, Z11, Z5
@@ -3920,38 +5583,38 @@ leaf105:
 	VMAXPS       Z2, Z5, Z5
 	VCMPPS       $0x12, Z4, Z5, K2
 	KORW         K2, K1, K1
-	VBROADCASTSS 140(R10), Z4
+	VBROADCASTSS 140(R9), Z4
 	VCMPPS       $0x1e, Z4, Z3, K2
-	VBROADCASTSS 156(R10), Z4
+	VBROADCASTSS 156(R9), Z4
 	VCMPPS       $0x12, Z4, Z3, K3
 	KANDW        K3, K2, K2
 	KANDW        K2, K1, K1
-	IMUL3Q       $+256, R8, R10
-	LEAQ         2368(AX)(R10*1), R10
+	IMUL3Q       $+256, DI, R9
+	LEAQ         2368(AX)(R9*1), R9
 	VMOVUPS      192(AX), Z4
 	VBLENDMPS    Z3, Z4, K1, Z1
-	VMOVUPS      Z1, (R10)
-	VMOVUPS      Z0, 64(R10)
-	VMOVUPS      Z2, 128(R10)
-	VMOVUPS      Z6, 192(R10)
-	MOVL         R9, 39488(AX)(R8*4)
-	KMOVW        K1, R10
-	CMPL         R10, $0x01
-	SBBQ         $-1, R8
-	ADDQ         $+1, R9
-	CMPQ         R9, DI
-	JLT          leaf105
+	VMOVUPS      Z1, (R9)
+	VMOVUPS      Z0, 64(R9)
+	VMOVUPS      Z2, 128(R9)
+	VMOVUPS      Z6, 192(R9)
+	MOVL         R8, 21600(AX)(DI*4)
+	KMOVW        K1, R9
+	CMPL         R9, $0x01
+	SBBQ         $-1, DI
+	ADDQ         $+1, R8
+	CMPQ         R8, SI
+	JLT          leaf160
 
-leafEnd106:
-commit107:
-	DECQ          R8
-	JMI           committed108
-	MOVL          39488(AX)(R8*4), R9
-	MOVL          35392(AX)(R9*4), R10
-	ADDQ          DX, R10
-	IMUL3Q        $+256, R8, R11
-	LEAQ          2368(AX)(R11*1), R11
-	VMOVUPS       (R11), Z0
+leafEnd161:
+commit162:
+	DECQ          DI
+	JMI           committed163
+	MOVL          21600(AX)(DI*4), R8
+	MOVL          19328(AX)(R8*4), R9
+	ADDQ          DX, R9
+	IMUL3Q        $+256, DI, R10
+	LEAQ          2368(AX)(R10*1), R10
+	VMOVUPS       (R10), Z0
 	VEXTRACTF32X8 $0x01, Z0, Y2
 	VPMINSD       Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X3
@@ -3962,127 +5625,199 @@ commit107:
 	VPMINSD       X3, X2, X2
 	VBROADCASTSS  X2, Z3
 	VPCMPEQD      Z3, Z0, K1
-	KMOVW         K1, R12
-	MOVL          37440(AX)(R9*4), R9
-	ANDL          $-8, R9
-	LEAQ          (CX)(R9*8), R9
+	KMOVW         K1, R11
+	MOVL          20608(AX)(R8*4), R8
+	ANDL          $-8, R8
+	LEAQ          (CX)(R8*8), R8
 
-tied109:
-	TZCNTL  R12, R13
-	MOVL    192(R9)(R13*4), R14
-	SHRL    $0x0c, R14
+tied164:
+	TZCNTL  R11, R12
+	MOVL    192(R8)(R12*4), R13
+	SHRL    $0x0c, R13
 	CMPQ    2312(AX), $0x00
-	JEQ     wholeID112
-	MOVQ    R9, R15
-	SUBQ    CX, R15
-	SHRQ    $0x04, R15
-	ADDQ    2312(AX), R15
-	MOVBLZX (R15)(R13*1), R15
-	SHLL    $0x14, R15
-	ORL     R15, R14
+	JEQ     wholeID167
+	MOVQ    R8, R14
+	SUBQ    CX, R14
+	SHRQ    $0x04, R14
+	ADDQ    2312(AX), R14
+	MOVBLZX (R14)(R12*1), R14
+	SHLL    $0x14, R14
+	ORL     R14, R13
 
-wholeID112:
-	MOVL     228(R10), R15
-	SHLQ     $0x20, R15
-	ORQ      R14, R15
-	VUCOMISS 156(R10), X2
-	JNE      accept110
-	CMPQ     R15, 220(R10)
-	JGE      reject111
+wholeID167:
+	MOVL     228(R9), R14
+	SHLQ     $0x20, R14
+	ORQ      R13, R14
+	VUCOMISS 156(R9), X2
+	JNE      accept165
+	CMPQ     R14, 220(R9)
+	JGE      reject166
 
-accept110:
-	VMOVSS X2, 156(R10)
-	MOVQ   R15, 220(R10)
-	MOVL   64(R11)(R13*4), R14
-	MOVL   R14, 208(R10)
-	MOVL   128(R11)(R13*4), R14
-	MOVL   R14, 212(R10)
-	MOVL   192(R11)(R13*4), R13
-	MOVL   R13, 216(R10)
+accept165:
+	VMOVSS X2, 156(R9)
+	MOVQ   R14, 220(R9)
+	MOVL   64(R10)(R12*4), R13
+	MOVL   R13, 208(R9)
+	MOVL   128(R10)(R12*4), R13
+	MOVL   R13, 212(R9)
+	MOVL   192(R10)(R12*4), R12
+	MOVL   R12, 216(R9)
 
-reject111:
-	BLSRL R12, R12
-	JNE   tied109
-	LEAQ  260(R10), R9
-	SUBQ  DX, R9
-	MOVL  240(R10), R11
-	MOVQ  R9, R12
-	CMPQ  R9, R11
-	JGE   pruneEnd114
+reject166:
+	BLSRL R11, R11
+	JNE   tied164
+	LEAQ  260(R9), R8
+	SUBQ  DX, R8
+	MOVL  240(R9), R10
+	MOVQ  R8, R11
+	CMPQ  R8, R10
+	JGE   pruneEnd169
 
-prune113:
-	VMOVUPS      (BX)(R9*1), Z0
-	MOVQ         R11, R13
-	SUBQ         R9, R13
-	SHRQ         $0x02, R13
+prune168:
+	VMOVUPS      (BX)(R8*1), Z0
+	MOVQ         R10, R12
+	SUBQ         R8, R12
+	SHRQ         $0x02, R12
 	VCMPPS       $0x12, Z3, Z0, K1
-	VMOVD        R13, X2
+	VMOVD        R12, X2
 	VBROADCASTSS X2, Z2
 	VPCMPGTD     320(AX), Z2, K2
 	KANDW        K2, K1, K1
-	KMOVW        K1, R13
-	VMOVUPS      (DX)(R9*1), Z2
-	VMOVUPS      Z2, Z4
-	VCOMPRESSPS  Z2, K1, Z4
-	VMOVUPS      Z0, Z2
-	VCOMPRESSPS  Z0, K1, Z2
-	VMOVUPS      Z2, (BX)(R12*1)
-	VMOVUPS      Z4, (DX)(R12*1)
-	POPCNTL      R13, R13
-	LEAQ         (R12)(R13*4), R12
-	ADDQ         $+64, R9
-	CMPQ         R9, R11
-	JLT          prune113
+	KMOVW        K1, R12
+	KMOVW        R12, K1
+	VMOVUPS      (DX)(R8*1), Z2
+	VCOMPRESSPS  Z2, K1, Z2
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, (BX)(R11*1)
+	VMOVUPS      Z2, (DX)(R11*1)
+	POPCNTL      R12, R12
+	LEAQ         (R11)(R12*4), R11
+	ADDQ         $+64, R8
+	CMPQ         R8, R10
+	JLT          prune168
 
-pruneEnd114:
-	MOVL R12, 240(R10)
-	JMP  commit107
+pruneEnd169:
+	MOVL R11, 240(R9)
+	JMP  commit162
 
-committed108:
-	MOVQ $0x00000080, R8
-	CMPQ R8, DI
-	JGE  leafRouteEnd116
+committed163:
+	XORL DI, DI
+	CMPQ DI, SI
+	JGE  popEnd171
 
-leafRoute115:
-	MOVL       35392(AX)(R8*4), R9
-	MOVL       240(DX)(R9*1), R10
-	SUBL       $0x04, R10
-	MOVL       R10, 240(DX)(R9*1)
-	MOVL       (DX)(R10*1), R10
+pop170:
+	MOVL       19328(AX)(DI*4), R8
+	ADDQ       DX, R8
+	MOVL       240(R8), R9
+	SUBL       $0x04, R9
+	MOVL       (DX)(R9*1), R10
+	MOVL       R9, 240(R8)
+	MOVL       R10, 20608(AX)(DI*4)
 	PREFETCHT0 (CX)(R10*8)
 	PREFETCHT0 64(CX)(R10*8)
 	PREFETCHT0 128(CX)(R10*8)
 	PREFETCHT0 192(CX)(R10*8)
-	RORXL      $0x1c, R10, R11
-	ANDL       $0x30, R11
-	SHRXQ      R11, SI, R12
-	MOVWLZX    R12, R12
-	MOVL       R9, 35392(AX)(R12*4)
-	MOVL       R10, 37440(AX)(R12*4)
-	MOVQ       $0x00000001, R9
-	SHLXQ      R11, R9, R9
-	ADDQ       R9, SI
-	ADDQ       $+1, R8
-	CMPQ       R8, DI
-	JLT        leafRoute115
+	ADDQ       $+1, DI
+	CMPQ       DI, SI
+	JLT        pop170
 
-leafRouteEnd116:
-leafEmpty104:
-	RORXQ   $0x20, SI, DI
-	MOVWLZX DI, DI
-	LEAQ    -256(DI), R8
-	SHLQ    $0x20, R8
-	SUBQ    R8, SI
-	CMPQ    DI, $+256
-	JEQ     instanceEmpty117
-	MOVQ    $0x00000100, R8
-	CMPQ    R8, DI
-	JGE     instanceEnd119
+popEnd171:
+	MOVQ 21568(AX), DI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, SI
+	JGE  routeEnd173
 
-instance118:
-	MOVL           35392(AX)(R8*4), R9
+route172:
+	VMOVUPS      19328(AX)(R11*4), Z0
+	VMOVUPS      20608(AX)(R11*4), Z2
+	VBROADCASTSS 332(AX), Z3
+	VANDPS       Z3, Z2, Z3
+	MOVQ         SI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19008(AX)(DI*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20288(AX)(DI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, DI
+	VBROADCASTSS 324(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19328(AX)(R8*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19648(AX)(R9*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R10*4)
+	VMOVUPS      Z2, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+16, R11
+	CMPQ         R11, SI
+	JLT          route172
+
+routeEnd173:
+	MOVQ DI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+skip159:
+	XORL    SI, SI
+	MOVQ    21568(AX), SI
+	CMPQ    SI, 22128(AX)
+	CMOVQGT 22128(AX), SI
+	CMPQ    21584(AX), SI
+	JLE     skip174
+	MOVQ    21584(AX), SI
+	MOVQ    $+0, 21584(AX)
+	XORL    DI, DI
+	XORL    R8, R8
+	CMPQ    R8, SI
+	JGE     instanceEnd176
+
+instance175:
+	MOVL           19648(AX)(R8*4), R9
 	ADDQ           DX, R9
-	MOVL           37440(AX)(R8*4), R10
+	MOVL           20928(AX)(R8*4), R10
 	ANDL           $-8, R10
 	LEAQ           (CX)(R10*8), R10
 	VXORPS         Y0, Y0, Y0
@@ -4160,170 +5895,552 @@ instance118:
 	MOVL           28(R10), R11
 	MOVL           R11, 228(R9)
 	MOVL           240(R9), R11
-	MOVL           12(R10), R12
-	MOVL           R12, (DX)(R11*1)
-	LEAQ           4(R11), R12
-	MOVL           44(R10), R10
-	TESTL          R10, 236(R9)
-	CMOVLNE        R12, R11
+	LEAQ           -4(R11), R12
+	MOVL           (DX)(R12*1), R13
+	XORL           R14, R14
+	MOVL           44(R10), R15
+	TESTL          R15, 236(R9)
+	CMOVLNE        12(R10), R13
+	CMOVLEQ        R12, R11
+	CMOVLNE        60(R10), R14
 	MOVL           R11, 240(R9)
+	MOVL           R13, 20928(AX)(R8*4)
+	PREFETCHT0     (CX)(R13*8)
+	PREFETCHT0     64(CX)(R13*8)
+	PREFETCHT0     128(CX)(R13*8)
+	PREFETCHT0     192(CX)(R13*8)
+	MOVL           R8, 21600(AX)(DI*4)
+	MOVL           R14, 21864(AX)(DI*4)
+	CMPL           R14, $0x01
+	SBBQ           $-1, DI
 	ADDQ           $+1, R8
-	CMPQ           R8, DI
-	JLT            instance118
+	CMPQ           R8, SI
+	JLT            instance175
 
-instanceEnd119:
-	MOVQ $0x00000100, R8
-	CMPQ R8, DI
-	JGE  instanceRouteEnd121
+instanceEnd176:
+list177:
+	DECQ         DI
+	JMI          listed178
+	MOVL         21600(AX)(DI*4), R8
+	MOVL         19648(AX)(R8*4), R9
+	ADDQ         DX, R9
+	MOVL         21864(AX)(DI*4), R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	VBROADCASTSS 32(R9), Z0
+	VBROADCASTSS 48(R9), Z2
+	VBROADCASTSS 96(R9), Z3
+	MOVL         112(R9), R11
+	LEAQ         384(R10)(R11*1), R11
+	VBROADCASTSS 36(R9), Z4
+	VBROADCASTSS 52(R9), Z5
+	VBROADCASTSS 100(R9), Z6
+	MOVL         116(R9), R12
+	LEAQ         384(R10)(R12*1), R12
+	VBROADCASTSS 40(R9), Z7
+	VBROADCASTSS 56(R9), Z8
+	VBROADCASTSS 104(R9), Z9
+	MOVL         120(R9), R13
+	LEAQ         384(R10)(R13*1), R13
+	VBROADCASTSS 140(R9), Z10
+	VBROADCASTSS 156(R9), Z11
+	XORL         R14, R14
+	XORL         R15, R15
+	CMPQ         R15, (R10)
+	JGE          boxesEnd180
 
-instanceRoute120:
-	MOVL       35392(AX)(R8*4), R9
-	MOVL       240(DX)(R9*1), R10
-	SUBL       $0x04, R10
-	MOVL       R10, 240(DX)(R9*1)
-	MOVL       (DX)(R10*1), R10
+boxes179:
+	VMOVUPS     (R11), Z12
+	VFMADD213PS Z2, Z0, Z12
+	XORQ        $+64, R11
+	VPMAXSD     Z10, Z12, Z12
+	VMOVUPS     (R11), Z13
+	VFMADD213PS Z3, Z0, Z13
+	XORQ        $+64, R11
+	VPMINSD     Z11, Z13, Z13
+	ADDQ        $+384, R11
+	VMOVUPS     (R12), Z14
+	VFMADD213PS Z5, Z4, Z14
+	XORQ        $+64, R12
+	VPMAXSD     Z12, Z14, Z12
+	VMOVUPS     (R12), Z14
+	VFMADD213PS Z6, Z4, Z14
+	XORQ        $+64, R12
+	VPMINSD     Z13, Z14, Z13
+	ADDQ        $+384, R12
+	VMOVUPS     (R13), Z14
+	VFMADD213PS Z8, Z7, Z14
+	XORQ        $+64, R13
+	VPMAXSD     Z12, Z14, Z12
+	VMOVUPS     (R13), Z14
+	VFMADD213PS Z9, Z7, Z14
+	XORQ        $+64, R13
+	VPMINSD     Z13, Z14, Z13
+	ADDQ        $+384, R13
+	VMOVUPS     Z12, 2368(AX)(R15*4)
+	VCMPPS      $0x12, Z13, Z12, K1
+	KMOVW       K1, BP
+	SHLXQ       R15, BP, BP
+	ORQ         BP, R14
+	ADDQ        $+16, R15
+	CMPQ        R15, (R10)
+	JLT         boxes179
+
+boxesEnd180:
+	MOVL    240(R9), R11
+	POPCNTQ R14, R12
+	LEAQ    (R11)(R12*4), R12
+
+pushes181:
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, (DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, (BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 4(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 4(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 8(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 8(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 12(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 12(BX)(R11*1)
+	BLSRQ      R14, R14
+	LEAQ       16(R11), R11
+	JNE        pushes181
+	SUBL       $0x04, R12
+	MOVL       (DX)(R12*1), R10
+	MOVL       R12, 240(R9)
+	MOVL       R10, 20928(AX)(R8*4)
 	PREFETCHT0 (CX)(R10*8)
 	PREFETCHT0 64(CX)(R10*8)
 	PREFETCHT0 128(CX)(R10*8)
 	PREFETCHT0 192(CX)(R10*8)
-	RORXL      $0x1c, R10, R11
-	ANDL       $0x30, R11
-	SHRXQ      R11, SI, R12
-	MOVWLZX    R12, R12
-	MOVL       R9, 35392(AX)(R12*4)
-	MOVL       R10, 37440(AX)(R12*4)
-	MOVQ       $0x00000001, R9
-	SHLXQ      R11, R9, R9
-	ADDQ       R9, SI
-	ADDQ       $+1, R8
-	CMPQ       R8, DI
-	JLT        instanceRoute120
+	JMP        list177
 
-instanceRouteEnd121:
-instanceEmpty117:
-	RORXQ   $0x30, SI, DI
-	MOVWLZX DI, DI
-	LEAQ    -384(DI), R8
-	SHLQ    $0x30, R8
-	SUBQ    R8, SI
-	MOVQ    $0x00000180, R8
-	CMPQ    R8, DI
-	JGE     finishEnd123
+listed178:
+	MOVQ 21568(AX), DI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, SI
+	JGE  routeEnd183
 
-finish122:
-	MOVL         35392(AX)(R8*4), R9
-	ADDQ         DX, R9
-	MOVL         232(R9), R10
-	IMUL3Q       $+24, R10, R10
-	ADDQ         40048(AX), R10
-	MOVL         220(R9), R11
-	XORL         R12, R12
-	MOVL         156(R9), R12
-	TESTL        R11, R11
-	CMOVLMI      192(AX), R12
-	MOVL         R12, (R10)
-	VMOVQ        208(R9), X0
-	VBROADCASTSS 216(R9), X2
+route182:
+	VMOVUPS      19648(AX)(R11*4), Z0
+	VMOVUPS      20928(AX)(R11*4), Z2
+	VBROADCASTSS 332(AX), Z3
+	VANDPS       Z3, Z2, Z3
+	MOVQ         SI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19008(AX)(DI*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20288(AX)(DI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, DI
+	VBROADCASTSS 324(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19328(AX)(R8*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19648(AX)(R9*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R10*4)
+	VMOVUPS      Z2, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+16, R11
+	CMPQ         R11, SI
+	JLT          route182
+
+routeEnd183:
+	MOVQ DI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+skip174:
+	XORL    SI, SI
+	MOVQ    21568(AX), SI
+	CMPQ    SI, 22128(AX)
+	CMOVQGT 22128(AX), SI
+	CMPQ    21592(AX), SI
+	JLE     skip184
+	MOVQ    21592(AX), SI
+	MOVQ    $+0, 21592(AX)
+	XORL    DI, DI
+	CMPQ    DI, SI
+	JGE     finishEnd186
+
+finish185:
+	MOVL         19968(AX)(DI*4), R8
+	ADDQ         DX, R8
+	MOVL         232(R8), R9
+	IMUL3Q       $+24, R9, R9
+	ADDQ         22936(AX), R9
+	MOVL         220(R8), R10
+	XORL         R11, R11
+	MOVL         156(R8), R11
+	TESTL        R10, R10
+	CMOVLMI      192(AX), R11
+	MOVL         R11, (R9)
+	VMOVQ        208(R8), X0
+	VBROADCASTSS 216(R8), X2
 	VDIVPS       X2, X0, X0
-	VMOVQ        X0, 4(R10)
-	MOVL         224(R9), R9
-	MOVL         R9, 12(R10)
-	MOVL         R11, 20(R10)
-	SARL         $0x1f, R11
-	MOVL         R11, 16(R10)
-	ADDQ         $+1, R8
-	CMPQ         R8, DI
-	JLT          finish122
+	VMOVQ        X0, 4(R9)
+	MOVL         224(R8), R8
+	MOVL         R8, 12(R9)
+	MOVL         R10, 20(R9)
+	SARL         $0x1f, R10
+	MOVL         R10, 16(R9)
+	ADDQ         $+1, DI
+	CMPQ         DI, SI
+	JLT          finish185
 
-finishEnd123:
-	MOVQ    40080(AX), R8
-	SUBQ    40072(AX), R8
-	ADDQ    $+384, R8
+finishEnd186:
+	MOVQ    22968(AX), DI
+	SUBQ    22960(AX), DI
+	CMPQ    DI, SI
+	CMOVQGT SI, DI
+	XORL    SI, SI
+	XORL    R8, R8
 	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	MOVQ    $0x00000180, DI
-	CMPQ    DI, R8
-	JGE     startEnd125
+	JGE     startEnd188
 
-start124:
-	MOVL       35392(AX)(DI*4), R9
-	ADDQ       DX, R9
-	MOVQ       40072(AX), R10
-	MOVQ       40064(AX), R11
-	MOVL       (R11)(R10*4), R11
-	INCQ       R10
-	MOVQ       R10, 40072(AX)
-	MOVL       R11, 232(R9)
-	MOVQ       40056(AX), R10
-	IMULQ      R11, R10
-	ADDQ       40040(AX), R10
-	MOVL       (R10), R10
-	MOVL       R10, 236(R9)
-	IMUL3Q     $+32, R11, R10
-	ADDQ       40032(AX), R10
-	PREFETCHT0 512(R10)
-	VMOVUPS    (R10), Y0
-	VMOVUPS    Y0, 128(R9)
-	VMOVUPS    (R10), X0
-	VMOVUPS    16(R10), X2
-	VMOVUPS    (AX), X3
-	VANDPS     64(AX), X2, X4
-	VPERMILPS  $0x09, X4, X5
-	VPERMILPS  $0x52, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X2, X6
-	VPERMILPS  $0xa4, X4, X4
-	VMULPS     576(AX), X5, X5
-	VMAXPS     X5, X4, X4
-	VANDPS     (AX), X6, X5
-	VORPS      X5, X4, X4
-	VMOVUPS    128(AX), X5
-	VDIVPS     X4, X5, X4
-	VANDPS     64(AX), X0, X5
-	VPERMILPS  $0x09, X5, X6
-	VPERMILPS  $0x52, X5, X7
-	VMAXPS     X7, X6, X6
-	VPERMILPS  $0xa4, X5, X5
-	VMAXPS     X5, X6, X5
-	VMULPS     512(AX), X5, X5
-	VANDPS     X3, X2, X6
-	VORPS      X6, X5, X5
-	VXORPS     X3, X0, X0
-	VMOVUPS    X4, (R9)
-	VSUBPS     X5, X0, X3
-	VMULPS     X4, X3, X3
-	VMOVUPS    X3, 16(R9)
-	VADDPS     X5, X0, X0
-	VMULPS     X4, X0, X0
-	VMOVUPS    X0, 64(R9)
-	VMOVMSKPS  X2, R10
-	ANDL       $0x07, R10
-	SHLL       $0x04, R10
-	VMOVUPS    896(AX)(R10*1), X0
-	VMOVUPS    X0, 80(R9)
-	MOVQ       $+0, 208(R9)
-	MOVL       128(AX), R10
-	MOVL       R10, 216(R9)
-	MOVQ       $-1, 220(R9)
-	LEAQ       260(R9), R10
-	SUBQ       DX, R10
-	MOVL       R10, 240(R9)
-	MOVWLZX    SI, R10
-	SUBQ       DX, R9
-	MOVL       2320(AX), R11
-	MOVL       R9, 35392(AX)(R10*4)
-	MOVL       R11, 37440(AX)(R10*4)
-	INCQ       SI
-	ADDQ       $+1, DI
-	CMPQ       DI, R8
-	JLT        start124
+start187:
+	MOVL        19968(AX)(R8*4), R9
+	ADDQ        DX, R9
+	MOVQ        22960(AX), R10
+	MOVQ        22952(AX), R11
+	MOVL        (R11)(R10*4), R11
+	INCQ        R10
+	MOVQ        R10, 22960(AX)
+	MOVL        R11, 232(R9)
+	MOVQ        22944(AX), R10
+	IMULQ       R11, R10
+	ADDQ        22928(AX), R10
+	MOVL        (R10), R10
+	MOVL        R10, 236(R9)
+	IMUL3Q      $+32, R11, R10
+	ADDQ        22920(AX), R10
+	PREFETCHT0  512(R10)
+	VMOVUPS     (R10), Y0
+	VMOVUPS     Y0, 128(R9)
+	VMOVUPS     (R10), X0
+	VMOVUPS     16(R10), X2
+	VMOVUPS     (AX), X3
+	VANDPS      64(AX), X2, X4
+	VPERMILPS   $0x09, X4, X5
+	VPERMILPS   $0x52, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X2, X6
+	VPERMILPS   $0xa4, X4, X4
+	VMULPS      576(AX), X5, X5
+	VMAXPS      X5, X4, X4
+	VANDPS      (AX), X6, X5
+	VORPS       X5, X4, X4
+	VMOVUPS     128(AX), X5
+	VDIVPS      X4, X5, X4
+	VANDPS      64(AX), X0, X5
+	VPERMILPS   $0x09, X5, X6
+	VPERMILPS   $0x52, X5, X7
+	VMAXPS      X7, X6, X6
+	VPERMILPS   $0xa4, X5, X5
+	VMAXPS      X5, X6, X5
+	VMULPS      512(AX), X5, X5
+	VANDPS      X3, X2, X6
+	VORPS       X6, X5, X5
+	VXORPS      X3, X0, X3
+	VMOVUPS     X4, (R9)
+	VSUBPS      X5, X3, X6
+	VMULPS      X4, X6, X6
+	VMOVUPS     X6, 16(R9)
+	VADDPS      X5, X3, X3
+	VMULPS      X4, X3, X3
+	VMOVUPS     X3, 64(R9)
+	VMOVMSKPS   X2, R10
+	ANDL        $0x07, R10
+	SHLL        $0x04, R10
+	VMOVUPS     896(AX)(R10*1), X3
+	VMOVUPS     X3, 80(R9)
+	MOVQ        $+0, 208(R9)
+	MOVL        128(AX), R10
+	MOVL        R10, 216(R9)
+	MOVQ        $-1, 220(R9)
+	LEAQ        260(R9), R10
+	SUBQ        DX, R10
+	MOVL        R10, 240(R9)
+	MOVQ        R11, R9
+	SHRL        $0x08, R9
+	IMUL3L      $+48, R9, R9
+	LEAQ        22136(AX)(R9*1), R9
+	VMOVUPS     X0, X3
+	VPERMILPS   $0xff, X2, X4
+	VFMADD231PS X4, X2, X3
+	VMINPS      X0, X3, X2
+	VCMPPS      $0x11, (R9), X2, X2
+	VMAXPS      X0, X3, X0
+	VCMPPS      $0x1e, 16(R9), X0, X0
+	VORPS       X0, X2, X0
+	MOVL        2320(AX), R10
+	XORL        R11, R11
+	VMOVMSKPS   X0, R12
+	ANDL        $0x07, R12
+	CMOVLEQ     32(R9), R10
+	CMOVLEQ     36(R9), R11
+	MOVL        R10, 21248(AX)(R8*4)
+	MOVL        R8, 21600(AX)(SI*4)
+	MOVL        R11, 21864(AX)(SI*4)
+	CMPL        R11, $0x01
+	SBBQ        $-1, SI
+	ADDQ        $+1, R8
+	CMPQ        R8, DI
+	JLT         start187
 
-startEnd125:
-	MOVQ $0x0180010000800000, DI
-	CMPQ SI, DI
-	JNE  round98
+startEnd188:
+list189:
+	DECQ         SI
+	JMI          listed190
+	MOVL         21600(AX)(SI*4), R8
+	MOVL         19968(AX)(R8*4), R9
+	ADDQ         DX, R9
+	MOVL         21864(AX)(SI*4), R10
+	ANDL         $-8, R10
+	LEAQ         (CX)(R10*8), R10
+	VBROADCASTSS (R9), Z0
+	VBROADCASTSS 16(R9), Z2
+	VBROADCASTSS 64(R9), Z3
+	MOVL         80(R9), R11
+	LEAQ         384(R10)(R11*1), R11
+	VBROADCASTSS 4(R9), Z4
+	VBROADCASTSS 20(R9), Z5
+	VBROADCASTSS 68(R9), Z6
+	MOVL         84(R9), R12
+	LEAQ         384(R10)(R12*1), R12
+	VBROADCASTSS 8(R9), Z7
+	VBROADCASTSS 24(R9), Z8
+	VBROADCASTSS 72(R9), Z9
+	MOVL         88(R9), R13
+	LEAQ         384(R10)(R13*1), R13
+	VBROADCASTSS 140(R9), Z10
+	VBROADCASTSS 156(R9), Z11
+	XORL         R14, R14
+	XORL         R15, R15
+	CMPQ         R15, (R10)
+	JGE          boxesEnd192
+
+boxes191:
+	VMOVUPS     (R11), Z12
+	VFMADD213PS Z2, Z0, Z12
+	XORQ        $+64, R11
+	VPMAXSD     Z10, Z12, Z12
+	VMOVUPS     (R11), Z13
+	VFMADD213PS Z3, Z0, Z13
+	XORQ        $+64, R11
+	VPMINSD     Z11, Z13, Z13
+	ADDQ        $+384, R11
+	VMOVUPS     (R12), Z14
+	VFMADD213PS Z5, Z4, Z14
+	XORQ        $+64, R12
+	VPMAXSD     Z12, Z14, Z12
+	VMOVUPS     (R12), Z14
+	VFMADD213PS Z6, Z4, Z14
+	XORQ        $+64, R12
+	VPMINSD     Z13, Z14, Z13
+	ADDQ        $+384, R12
+	VMOVUPS     (R13), Z14
+	VFMADD213PS Z8, Z7, Z14
+	XORQ        $+64, R13
+	VPMAXSD     Z12, Z14, Z12
+	VMOVUPS     (R13), Z14
+	VFMADD213PS Z9, Z7, Z14
+	XORQ        $+64, R13
+	VPMINSD     Z13, Z14, Z13
+	ADDQ        $+384, R13
+	VMOVUPS     Z12, 2368(AX)(R15*4)
+	VCMPPS      $0x12, Z13, Z12, K1
+	KMOVW       K1, BP
+	SHLXQ       R15, BP, BP
+	ORQ         BP, R14
+	ADDQ        $+16, R15
+	CMPQ        R15, (R10)
+	JLT         boxes191
+
+boxesEnd192:
+	MOVL    240(R9), R11
+	POPCNTQ R14, R12
+	LEAQ    (R11)(R12*4), R12
+
+pushes193:
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, (DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, (BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 4(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 4(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 8(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 8(BX)(R11*1)
+	BLSRQ      R14, R14
+	TZCNTQ     R14, R13
+	MOVL       16(R10)(R13*4), R15
+	MOVL       R15, 12(DX)(R11*1)
+	MOVL       2368(AX)(R13*4), R13
+	MOVL       R13, 12(BX)(R11*1)
+	BLSRQ      R14, R14
+	LEAQ       16(R11), R11
+	JNE        pushes193
+	SUBL       $0x04, R12
+	MOVL       (DX)(R12*1), R10
+	MOVL       R12, 240(R9)
+	MOVL       R10, 21248(AX)(R8*4)
+	PREFETCHT0 (CX)(R10*8)
+	PREFETCHT0 64(CX)(R10*8)
+	PREFETCHT0 128(CX)(R10*8)
+	PREFETCHT0 192(CX)(R10*8)
+	JMP        list189
+
+listed190:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), R8
+	MOVQ 21584(AX), R9
+	MOVQ 21592(AX), R10
+	XORL R11, R11
+	CMPQ R11, DI
+	JGE  routeEnd195
+
+route194:
+	VMOVUPS      19968(AX)(R11*4), Z0
+	VMOVUPS      21248(AX)(R11*4), Z2
+	VBROADCASTSS 332(AX), Z3
+	VANDPS       Z3, Z2, Z3
+	MOVQ         DI, R12
+	SUBQ         R11, R12
+	VBROADCASTSS 320(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19008(AX)(SI*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20288(AX)(SI*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, SI
+	VBROADCASTSS 324(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19328(AX)(R8*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20608(AX)(R8*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R8
+	VBROADCASTSS 328(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 19648(AX)(R9*4)
+	VMOVUPS      Z2, Z4
+	VCOMPRESSPS  Z4, K1, Z4
+	VMOVUPS      Z4, 20928(AX)(R9*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R9
+	VBROADCASTSS 332(AX), Z4
+	VPCMPEQD     Z4, Z3, K1
+	KMOVW        K1, R13
+	BZHIQ        R12, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R10*4)
+	VMOVUPS      Z2, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R10*4)
+	POPCNTL      R13, R13
+	ADDQ         R13, R10
+	ADDQ         $+16, R11
+	CMPQ         R11, DI
+	JLT          route194
+
+routeEnd195:
+	MOVQ SI, 21568(AX)
+	MOVQ R8, 21576(AX)
+	MOVQ R9, 21584(AX)
+	MOVQ R10, 21592(AX)
+
+skip184:
+	MOVQ 21568(AX), SI
+	ORQ  21576(AX), SI
+	ORQ  21584(AX), SI
+	ORQ  21592(AX), SI
+	JNE  round151
 	VZEROUPPER
 	RET
 
@@ -4360,7 +6477,7 @@ TEXT ·packetClosest16(SB), NOSPLIT, $0-9
 	VBROADCASTSS 12008(AX), Z1
 	MOVQ         11944(AX), BX
 
-cluster131:
+cluster201:
 	TZCNTQ       BX, SI
 	ANDL         $-16, SI
 	VXORPS       Z10, Z10, Z10
@@ -4410,19 +6527,19 @@ cluster131:
 	MOVQ         $-65536, DI
 	SHLXQ        SI, DI, DI
 	ANDQ         DI, BX
-	JNE          cluster131
+	JNE          cluster201
 	ANDQ         11944(AX), DX
 	MOVQ         DX, 11952(AX)
 	MOVQ         DX, 5024(AX)
 	POPCNTQ      DX, DX
 	CMPQ         DX, 11960(AX)
-	JLT          giveUp129
+	JLT          giveUp199
 	IMULQ        11968(AX), DX
 	MOVQ         DX, 11976(AX)
 	MOVQ         $-1, 11984(AX)
 	MOVQ         5024(AX), DX
 
-aim132:
+aim202:
 	TZCNTQ  DX, BX
 	ANDL    $-16, BX
 	VMOVUPS 3136(AX)(BX*4), Z0
@@ -4455,7 +6572,7 @@ aim132:
 	MOVQ    $-65536, SI
 	SHLXQ   BX, SI, SI
 	ANDQ    SI, DX
-	JNE     aim132
+	JNE     aim202
 	VMOVUPS 192(AX), Z0
 	VMOVUPS Z0, 4672(AX)
 	VMOVUPS Z0, 4736(AX)
@@ -4471,7 +6588,7 @@ aim132:
 	VXORPS  (AX), Z14, Z15
 	MOVQ    5024(AX), DX
 
-extent133:
+extent203:
 	TZCNTQ        DX, BX
 	ANDL          $-16, BX
 	SHRXQ         BX, 5024(AX), SI
@@ -4496,7 +6613,7 @@ extent133:
 	MOVQ          $-65536, SI
 	SHLXQ         BX, SI, SI
 	ANDQ          SI, DX
-	JNE           extent133
+	JNE           extent203
 	VUNPCKLPS     Z10, Z0, Z2
 	VUNPCKHPS     Z10, Z0, Z0
 	VMINPS        Z0, Z2, Z0
@@ -4533,7 +6650,7 @@ extent133:
 	VXORPS        (AX), Z15, Z16
 	MOVQ          5024(AX), DX
 
-extent134:
+extent204:
 	TZCNTQ        DX, BX
 	ANDL          $-16, BX
 	SHRXQ         BX, 5024(AX), SI
@@ -4555,7 +6672,7 @@ extent134:
 	MOVQ          $-65536, SI
 	SHLXQ         BX, SI, SI
 	ANDQ          SI, DX
-	JNE           extent134
+	JNE           extent204
 	VUNPCKLPS     Z11, Z2, Z17
 	VUNPCKHPS     Z11, Z2, Z2
 	VMINPS        Z2, Z17, Z2
@@ -4636,9 +6753,9 @@ extent134:
 	XORL          DX, DX
 	MOVL          2320(AX), BX
 
-descend127:
+descend197:
 	DECQ         11976(AX)
-	JMI          giveUp129
+	JMI          giveUp199
 	MOVL         BX, SI
 	ANDL         $-8, SI
 	LEAQ         (CX)(SI*8), SI
@@ -4678,17 +6795,19 @@ descend127:
 	VPMINSD      Z1, Z12, Z1
 	VPMINSD      Z16, Z14, Z2
 	VPMINSD      Z2, Z1, Z1
+	VMOVUPS      320(AX), Z2
 	VMOVUPS      448(SI), Z2
 	VBROADCASTSS 2652(DI), Z10
 	VPSRLVD      Z10, Z2, Z2
+	VBROADCASTSS 380(AX), Z10
+	VANDPS       Z10, Z2, Z2
 	VPERMPS      Z0, Z2, Z10
 	VPERMPS      Z1, Z2, Z1
 	VCMPPS       $0x12, Z1, Z10, K1
 	KMOVW        K1, SI
+	KMOVW        SI, K1
 	VMOVUPS      Z2, Z1
-	VCOMPRESSPS  Z2, K1, Z1
-	VBROADCASTSS 380(AX), Z2
-	VANDPS       Z2, Z1, Z1
+	VCOMPRESSPS  Z1, K1, Z1
 	ANDL         $-8, BX
 	ADDL         BX, BX
 	VMOVD        BX, X2
@@ -4702,9 +6821,9 @@ descend127:
 	POPCNTL      SI, SI
 	LEAQ         (DX)(SI*4), DX
 
-pop126:
+pop196:
 	SUBQ         $0x04, DX
-	JMI          done128
+	JMI          done198
 	MOVQ         11920(AX), BX
 	MOVL         (BX)(DX*1), SI
 	MOVL         384(CX)(SI*4), BX
@@ -4715,9 +6834,9 @@ pop126:
 	MOVQ         11928(AX), R8
 	MOVL         (R8)(DX*1), R8
 	CMPL         R8, 2664(DI)
-	JGT          pop126
+	JGT          pop196
 	TESTL        $0x00000003, BX
-	JEQ          descend127
+	JEQ          descend197
 	DECQ         11976(AX)
 	PREFETCHT0   (CX)(BX*8)
 	PREFETCHT0   64(CX)(BX*8)
@@ -4746,7 +6865,7 @@ pop126:
 	XORL         SI, SI
 	MOVQ         2656(DI), R8
 
-box135:
+box205:
 	TZCNTQ       R8, R9
 	ANDL         $-16, R9
 	VMOVUPS      2304(DI)(R9*4), Z13
@@ -4782,12 +6901,12 @@ box135:
 	MOVQ         $-65536, R10
 	SHLXQ        R9, R10, R10
 	ANDQ         R10, R8
-	JNE          box135
+	JNE          box205
 	ANDQ         2656(DI), SI
 	TESTL        $0x00000002, BX
-	JNE          instance130
+	JNE          instance200
 	TESTQ        SI, SI
-	JEQ          pop126
+	JEQ          pop196
 	ANDL         $-8, BX
 	LEAQ         (CX)(BX*8), BX
 	MOVL         11848(AX), DI
@@ -4839,10 +6958,10 @@ box135:
 	KANDNW       K1, K2, K1
 	KMOVW        K1, DI
 	TESTL        DI, DI
-	JEQ          pop126
+	JEQ          pop196
 	MOVQ         $+0, 11992(AX)
 
-triangle136:
+triangle206:
 	TZCNTL       DI, R8
 	MOVL         192(BX)(R8*4), R9
 	MOVL         R9, R10
@@ -4887,7 +7006,7 @@ triangle136:
 	MOVL         192(BX)(R8*4), R9
 	SHRL         $0x0c, R9
 	CMPQ         2312(AX), $0x00
-	JEQ          wholeID138
+	JEQ          wholeID208
 	MOVQ         BX, R10
 	SUBQ         CX, R10
 	SHRQ         $0x04, R10
@@ -4896,13 +7015,13 @@ triangle136:
 	SHLL         $0x14, R10
 	ORL          R10, R9
 
-wholeID138:
+wholeID208:
 	VMOVD        R9, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 11648(AX)
 	MOVQ         SI, R8
 
-rays139:
+rays209:
 	TZCNTQ       R8, R9
 	ANDL         $-16, R9
 	VMOVUPS      9536(AX)(R9*4), Z0
@@ -4945,7 +7064,7 @@ rays139:
 	KORW         K2, K1, K1
 	KMOVW        K1, R11
 	TESTL        R11, R10
-	JEQ          missed140
+	JEQ          missed210
 	VMULPS       Z16, Z1, Z10
 	VMOVUPS      Z10, Z11
 	VFMSUB231PS  Z16, Z1, Z11
@@ -5011,16 +7130,16 @@ rays139:
 	SHLXQ        R9, R10, R10
 	ORQ          R10, 11992(AX)
 
-missed140:
+missed210:
 	MOVQ          $-65536, R10
 	SHLXQ         R9, R10, R10
 	ANDQ          R10, R8
-	JNE           rays139
+	JNE           rays209
 	BLSRL         DI, DI
-	JNE           triangle136
+	JNE           triangle206
 	MOVQ          11992(AX), BX
 	TESTQ         BX, BX
-	JEQ           pop126
+	JEQ           pop196
 	VMOVUPS       256(AX), Z0
 	VMOVUPS       8000(AX), Z1
 	VCMPPS        $0x1e, 7360(AX), Z1, K1
@@ -5073,18 +7192,18 @@ missed140:
 	VPERMILPS     $0xb1, X0, X1
 	VPMAXSD       X1, X0, X0
 	VMOVSS        X0, 5032(AX)
-	JMP           pop126
+	JMP           pop196
 
-instance130:
+instance200:
 	ANDQ         11984(AX), SI
 	MOVQ         $-1, 11984(AX)
-	JEQ          pop126
+	JEQ          pop196
 	MOVL         BX, DI
 	ANDL         $-8, DI
 	LEAQ         (CX)(DI*8), DI
 	MOVL         44(DI), BX
 	TESTL        BX, 12000(AX)
-	JEQ          pop126
+	JEQ          pop196
 	MOVL         12(DI), BX
 	PREFETCHT0   (CX)(BX*8)
 	PREFETCHT0   64(CX)(BX*8)
@@ -5107,7 +7226,7 @@ instance130:
 	VBROADCASTSS 40(DI), Z15
 	MOVQ         SI, R8
 
-transform141:
+transform211:
 	TZCNTQ       R8, R9
 	ANDL         $-16, R9
 	VBROADCASTSS 48(DI), Z16
@@ -5146,7 +7265,7 @@ transform141:
 	MOVQ         $-65536, R10
 	SHLXQ        R9, R10, R10
 	ANDQ         R10, R8
-	JNE          transform141
+	JNE          transform211
 	TZCNTQ       SI, DI
 	VMOVSS       5824(AX)(DI*4), X0
 	VINSERTPS    $0x10, 6080(AX)(DI*4), X0, X0
@@ -5182,7 +7301,7 @@ transform141:
 	XORL         R11, R11
 	MOVQ         SI, R12
 
-shear142:
+shear212:
 	TZCNTQ       R12, R13
 	ANDL         $-16, R13
 	VMOVUPS      5824(AX)(R13*4), Z0
@@ -5251,19 +7370,19 @@ shear142:
 	MOVQ         $-65536, R14
 	SHLXQ        R13, R14, R14
 	ANDQ         R14, R12
-	JNE          shear142
+	JNE          shear212
 	ANDQ         SI, R11
 	BLSIQ        SI, R8
 	ORQ          R8, R11
 	MOVQ         R11, 7712(AX)
 	XORQ         R11, SI
-	JEQ          whole143
+	JEQ          whole213
 	MOVQ         SI, 11984(AX)
 	MOVQ         11928(AX), SI
 	MOVL         $0x00000000, (SI)(DX*1)
 	ADDQ         $0x04, DX
 
-whole143:
+whole213:
 	VMOVUPS 192(AX), Z0
 	VMOVUPS Z0, 7360(AX)
 	VMOVUPS Z0, 7424(AX)
@@ -5279,7 +7398,7 @@ whole143:
 	VXORPS  (AX), Z13, Z14
 	MOVQ    7712(AX), SI
 
-extent144:
+extent214:
 	TZCNTQ        SI, R8
 	ANDL          $-16, R8
 	SHRXQ         R8, 7712(AX), R9
@@ -5304,7 +7423,7 @@ extent144:
 	MOVQ          $-65536, R9
 	SHLXQ         R8, R9, R9
 	ANDQ          R9, SI
-	JNE           extent144
+	JNE           extent214
 	VUNPCKLPS     Z2, Z0, Z15
 	VUNPCKHPS     Z2, Z0, Z0
 	VMINPS        Z0, Z15, Z0
@@ -5341,7 +7460,7 @@ extent144:
 	VXORPS        (AX), Z15, Z16
 	MOVQ          7712(AX), SI
 
-extent145:
+extent215:
 	TZCNTQ        SI, R8
 	ANDL          $-16, R8
 	SHRXQ         R8, 7712(AX), R9
@@ -5363,7 +7482,7 @@ extent145:
 	MOVQ          $-65536, R9
 	SHLXQ         R8, R9, R9
 	ANDQ          R9, SI
-	JNE           extent145
+	JNE           extent215
 	VUNPCKLPS     Z11, Z2, Z17
 	VUNPCKHPS     Z11, Z2, Z2
 	VMINPS        Z2, Z17, Z2
@@ -5468,13 +7587,13 @@ extent145:
 	VMOVUPS       X1, 11808(AX)
 	VMOVUPS       X2, 11792(AX)
 	VMOVUPS       X0, 11824(AX)
-	JMP           descend127
+	JMP           descend197
 
-done128:
+done198:
 	XORL CX, CX
 	MOVQ 11952(AX), DX
 
-divide146:
+divide216:
 	TZCNTQ  DX, BX
 	ANDL    $-16, BX
 	VMOVUPS 8256(AX)(BX*4), Z0
@@ -5488,238 +7607,504 @@ divide146:
 	MOVQ    $-65536, SI
 	SHLXQ   BX, SI, SI
 	ANDQ    SI, DX
-	JNE     divide146
+	JNE     divide216
 	INCL    CX
 	MOVB    CL, ret+8(FP)
 	VZEROUPPER
 	RET
 
-giveUp129:
+giveUp199:
 	XORL AX, AX
 	MOVB AL, ret+8(FP)
 	VZEROUPPER
 	RET
 
 // func waveOccluded16(wave *byte)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, FMA3, MMX+, POPCNT
+// Requires: AVX, AVX512DQ, AVX512F, BMI, BMI2, CMOV, FMA3, MMX+, POPCNT
 TEXT ·waveOccluded16(SB), NOSPLIT, $0-8
 	MOVQ    wave+0(FP), AX
 	MOVQ    2304(AX), CX
-	MOVQ    40008(AX), DX
-	MOVQ    40016(AX), BX
-	MOVQ    $0x0180010000800000, BX
-	MOVQ    40024(AX), SI
-	ADDQ    $+384, SI
-	MOVQ    40080(AX), DI
-	SUBQ    40072(AX), DI
-	ADDQ    $+384, DI
+	MOVQ    22904(AX), DX
+	MOVQ    22912(AX), BX
+	MOVQ    21592(AX), BX
+	MOVQ    $+0, 21592(AX)
+	MOVQ    22968(AX), SI
+	SUBQ    22960(AX), SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	XORL    BX, BX
+	XORL    DI, DI
 	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	MOVQ    $0x00000180, SI
-	CMPQ    SI, DI
-	JGE     startEnd148
+	JGE     startEnd218
 
-start147:
-	MOVL       35392(AX)(SI*4), R8
-	ADDQ       DX, R8
-	MOVQ       40072(AX), R9
-	MOVQ       40064(AX), R10
-	MOVL       (R10)(R9*4), R10
-	INCQ       R9
-	MOVQ       R9, 40072(AX)
-	MOVL       R10, 232(R8)
-	MOVQ       40056(AX), R9
-	IMULQ      R10, R9
-	ADDQ       40040(AX), R9
-	MOVL       (R9), R9
-	MOVL       R9, 236(R8)
-	IMUL3Q     $+32, R10, R9
-	ADDQ       40032(AX), R9
-	PREFETCHT0 512(R9)
-	VMOVUPS    (R9), Y0
-	VMOVUPS    Y0, 128(R8)
-	VMOVUPS    (R9), X0
-	VMOVUPS    16(R9), X1
-	VMOVUPS    (AX), X2
-	VANDPS     64(AX), X1, X3
-	VPERMILPS  $0x09, X3, X4
-	VPERMILPS  $0x52, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X1, X5
-	VPERMILPS  $0xa4, X3, X3
-	VMULPS     576(AX), X4, X4
-	VMAXPS     X4, X3, X3
-	VANDPS     (AX), X5, X4
-	VORPS      X4, X3, X3
-	VMOVUPS    128(AX), X4
-	VDIVPS     X3, X4, X3
-	VANDPS     64(AX), X0, X4
-	VPERMILPS  $0x09, X4, X5
-	VPERMILPS  $0x52, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X4, X4
-	VMAXPS     X4, X5, X4
-	VMULPS     512(AX), X4, X4
-	VANDPS     X2, X1, X5
-	VORPS      X5, X4, X4
-	VXORPS     X2, X0, X0
-	VMOVUPS    X3, (R8)
-	VSUBPS     X4, X0, X2
-	VMULPS     X3, X2, X2
-	VMOVUPS    X2, 16(R8)
-	VADDPS     X4, X0, X0
-	VMULPS     X3, X0, X0
-	VMOVUPS    X0, 64(R8)
-	VMOVMSKPS  X1, R9
-	ANDL       $0x07, R9
-	SHLL       $0x04, R9
-	VMOVUPS    896(AX)(R9*1), X0
-	VMOVUPS    X0, 80(R8)
-	MOVQ       $+0, 208(R8)
-	MOVL       128(AX), R9
-	MOVL       R9, 216(R8)
-	MOVQ       $-1, 220(R8)
-	LEAQ       260(R8), R9
-	SUBQ       DX, R9
-	MOVL       R9, 240(R8)
-	MOVWLZX    BX, R9
-	SUBQ       DX, R8
-	MOVL       2320(AX), R10
-	MOVL       R8, 35392(AX)(R9*4)
-	MOVL       R10, 37440(AX)(R9*4)
-	INCQ       BX
-	ADDQ       $+1, SI
-	CMPQ       SI, DI
-	JLT        start147
+start217:
+	MOVL        19968(AX)(DI*4), R8
+	ADDQ        DX, R8
+	MOVQ        22960(AX), R9
+	MOVQ        22952(AX), R10
+	MOVL        (R10)(R9*4), R10
+	INCQ        R9
+	MOVQ        R9, 22960(AX)
+	MOVL        R10, 232(R8)
+	MOVQ        22944(AX), R9
+	IMULQ       R10, R9
+	ADDQ        22928(AX), R9
+	MOVL        (R9), R9
+	MOVL        R9, 236(R8)
+	IMUL3Q      $+32, R10, R9
+	ADDQ        22920(AX), R9
+	PREFETCHT0  512(R9)
+	VMOVUPS     (R9), Y0
+	VMOVUPS     Y0, 128(R8)
+	VMOVUPS     (R9), X0
+	VMOVUPS     16(R9), X1
+	VMOVUPS     (AX), X2
+	VANDPS      64(AX), X1, X3
+	VPERMILPS   $0x09, X3, X4
+	VPERMILPS   $0x52, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X1, X5
+	VPERMILPS   $0xa4, X3, X3
+	VMULPS      576(AX), X4, X4
+	VMAXPS      X4, X3, X3
+	VANDPS      (AX), X5, X4
+	VORPS       X4, X3, X3
+	VMOVUPS     128(AX), X4
+	VDIVPS      X3, X4, X3
+	VANDPS      64(AX), X0, X4
+	VPERMILPS   $0x09, X4, X5
+	VPERMILPS   $0x52, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X4, X4
+	VMAXPS      X4, X5, X4
+	VMULPS      512(AX), X4, X4
+	VANDPS      X2, X1, X5
+	VORPS       X5, X4, X4
+	VXORPS      X2, X0, X2
+	VMOVUPS     X3, (R8)
+	VSUBPS      X4, X2, X5
+	VMULPS      X3, X5, X5
+	VMOVUPS     X5, 16(R8)
+	VADDPS      X4, X2, X2
+	VMULPS      X3, X2, X2
+	VMOVUPS     X2, 64(R8)
+	VMOVMSKPS   X1, R9
+	ANDL        $0x07, R9
+	SHLL        $0x04, R9
+	VMOVUPS     896(AX)(R9*1), X2
+	VMOVUPS     X2, 80(R8)
+	MOVQ        $+0, 208(R8)
+	MOVL        128(AX), R9
+	MOVL        R9, 216(R8)
+	MOVQ        $-1, 220(R8)
+	LEAQ        260(R8), R9
+	SUBQ        DX, R9
+	MOVL        R9, 240(R8)
+	MOVQ        R10, R8
+	SHRL        $0x08, R8
+	IMUL3L      $+48, R8, R8
+	LEAQ        22136(AX)(R8*1), R8
+	VMOVUPS     X0, X2
+	VPERMILPS   $0xff, X1, X3
+	VFMADD231PS X3, X1, X2
+	VMINPS      X0, X2, X1
+	VCMPPS      $0x11, (R8), X1, X1
+	VMAXPS      X0, X2, X0
+	VCMPPS      $0x1e, 16(R8), X0, X0
+	VORPS       X0, X1, X0
+	MOVL        2320(AX), R9
+	XORL        R10, R10
+	VMOVMSKPS   X0, R11
+	ANDL        $0x07, R11
+	CMOVLEQ     32(R8), R9
+	CMOVLEQ     36(R8), R10
+	MOVL        R9, 21248(AX)(DI*4)
+	MOVL        DI, 21600(AX)(BX*4)
+	MOVL        R10, 21864(AX)(BX*4)
+	CMPL        R10, $0x01
+	SBBQ        $-1, BX
+	ADDQ        $+1, DI
+	CMPQ        DI, SI
+	JLT         start217
 
-startEnd148:
-round149:
-	RORXQ   $0x00, BX, SI
-	MOVWLZX SI, SI
-	LEAQ    (SI), DI
-	SHLQ    $0x00, DI
-	SUBQ    DI, BX
-	CMPQ    SI, $+0
-	JEQ     nodeEmpty150
-	MOVQ    $0x00000000, DI
-	CMPQ    DI, SI
-	JGE     nodeEnd152
-
-node151:
-	MOVL         35392(AX)(DI*4), R8
+startEnd218:
+list219:
+	DECQ         BX
+	JMI          listed220
+	MOVL         21600(AX)(BX*4), DI
+	MOVL         19968(AX)(DI*4), R8
 	ADDQ         DX, R8
-	MOVL         37440(AX)(DI*4), R9
-	MOVL         R9, R10
-	ANDL         $-8, R10
-	LEAQ         (CX)(R10*8), R10
-	ANDL         $+4, R9
-	LEAQ         (R8)(R9*8), R9
-	VBROADCASTSS 140(R8), Z0
-	VBROADCASTSS 156(R8), Z1
-	VBROADCASTSS (R9), Z2
-	VBROADCASTSS 16(R9), Z3
-	VBROADCASTSS 64(R9), Z4
-	MOVL         80(R9), R11
-	VFMADD231PS  (R10)(R11*1), Z2, Z3
-	XORL         $+64, R11
-	VFMADD231PS  (R10)(R11*1), Z2, Z4
-	VBROADCASTSS 4(R9), Z2
-	VBROADCASTSS 20(R9), Z5
-	VBROADCASTSS 68(R9), Z6
-	MOVL         84(R9), R11
-	VFMADD231PS  (R10)(R11*1), Z2, Z5
-	XORL         $+64, R11
-	VFMADD231PS  (R10)(R11*1), Z2, Z6
-	VBROADCASTSS 8(R9), Z2
-	VBROADCASTSS 24(R9), Z7
-	VBROADCASTSS 72(R9), Z8
-	MOVL         88(R9), R9
-	VFMADD231PS  (R10)(R9*1), Z2, Z7
-	XORL         $+64, R9
-	VFMADD231PS  (R10)(R9*1), Z2, Z8
+	MOVL         21864(AX)(BX*4), R9
+	ANDL         $-8, R9
+	LEAQ         (CX)(R9*8), R9
+	VBROADCASTSS (R8), Z0
+	VBROADCASTSS 16(R8), Z1
+	VBROADCASTSS 64(R8), Z2
+	MOVL         80(R8), R10
+	LEAQ         384(R9)(R10*1), R10
+	VBROADCASTSS 4(R8), Z3
+	VBROADCASTSS 20(R8), Z4
+	VBROADCASTSS 68(R8), Z5
+	MOVL         84(R8), R11
+	LEAQ         384(R9)(R11*1), R11
+	VBROADCASTSS 8(R8), Z6
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 72(R8), Z8
+	MOVL         88(R8), R12
+	LEAQ         384(R9)(R12*1), R12
+	VBROADCASTSS 140(R8), Z9
+	VBROADCASTSS 156(R8), Z10
+	XORL         R13, R13
+	XORL         R14, R14
+	CMPQ         R14, (R9)
+	JGE          boxesEnd222
+
+boxes221:
+	VMOVUPS     (R10), Z11
+	VFMADD213PS Z1, Z0, Z11
+	XORQ        $+64, R10
+	VPMAXSD     Z9, Z11, Z11
+	VMOVUPS     (R10), Z12
+	VFMADD213PS Z2, Z0, Z12
+	XORQ        $+64, R10
+	VPMINSD     Z10, Z12, Z12
+	ADDQ        $+384, R10
+	VMOVUPS     (R11), Z13
+	VFMADD213PS Z4, Z3, Z13
+	XORQ        $+64, R11
+	VPMAXSD     Z11, Z13, Z11
+	VMOVUPS     (R11), Z13
+	VFMADD213PS Z5, Z3, Z13
+	XORQ        $+64, R11
+	VPMINSD     Z12, Z13, Z12
+	ADDQ        $+384, R11
+	VMOVUPS     (R12), Z13
+	VFMADD213PS Z7, Z6, Z13
+	XORQ        $+64, R12
+	VPMAXSD     Z11, Z13, Z11
+	VMOVUPS     (R12), Z13
+	VFMADD213PS Z8, Z6, Z13
+	XORQ        $+64, R12
+	VPMINSD     Z12, Z13, Z12
+	ADDQ        $+384, R12
+	VCMPPS      $0x12, Z12, Z11, K1
+	KMOVW       K1, R15
+	SHLXQ       R14, R15, R15
+	ORQ         R15, R13
+	ADDQ        $+16, R14
+	CMPQ        R14, (R9)
+	JLT         boxes221
+
+boxesEnd222:
+	MOVL    240(R8), R10
+	POPCNTQ R13, R11
+	LEAQ    (R10)(R11*4), R11
+
+pushes223:
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, (DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 4(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 8(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 12(DX)(R10*1)
+	BLSRQ      R13, R13
+	LEAQ       16(R10), R10
+	JNE        pushes223
+	SUBL       $0x04, R11
+	MOVL       (DX)(R11*1), R9
+	MOVL       R11, 240(R8)
+	MOVL       R9, 21248(AX)(DI*4)
+	PREFETCHT0 (CX)(R9*8)
+	PREFETCHT0 64(CX)(R9*8)
+	PREFETCHT0 128(CX)(R9*8)
+	PREFETCHT0 192(CX)(R9*8)
+	JMP        list219
+
+listed220:
+	MOVQ 21568(AX), BX
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, SI
+	JGE  routeEnd225
+
+route224:
+	VMOVUPS      19968(AX)(R10*4), Z0
+	VMOVUPS      21248(AX)(R10*4), Z1
+	VBROADCASTSS 332(AX), Z2
+	VANDPS       Z2, Z1, Z2
+	MOVQ         SI, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19008(AX)(BX*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20288(AX)(BX*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, BX
+	VBROADCASTSS 324(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19328(AX)(DI*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19648(AX)(R8*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R9*4)
+	VMOVUPS      Z1, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+16, R10
+	CMPQ         R10, SI
+	JLT          route224
+
+routeEnd225:
+	MOVQ BX, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
+
+round226:
+	XORL BX, BX
+	CMPQ 21568(AX), BX
+	JLE  skip227
+	MOVQ 21568(AX), BX
+	MOVQ $+0, 21568(AX)
+	XORL SI, SI
+	CMPQ SI, BX
+	JGE  nodeEnd229
+
+node228:
+	MOVL         19008(AX)(SI*4), DI
+	ADDQ         DX, DI
+	MOVL         20288(AX)(SI*4), R8
+	MOVL         R8, R9
+	ANDL         $-8, R9
+	LEAQ         (CX)(R9*8), R9
+	ANDL         $0x04, R8
+	LEAQ         (DI)(R8*8), R8
+	VBROADCASTSS 140(DI), Z0
+	VBROADCASTSS 156(DI), Z1
+	VBROADCASTSS (R8), Z2
+	VBROADCASTSS 16(R8), Z3
+	VBROADCASTSS 64(R8), Z4
+	MOVL         80(R8), DI
+	VFMADD231PS  (R9)(DI*1), Z2, Z3
+	XORL         $+64, DI
+	VFMADD231PS  (R9)(DI*1), Z2, Z4
+	VBROADCASTSS 4(R8), Z2
+	VBROADCASTSS 20(R8), Z5
+	VBROADCASTSS 68(R8), Z6
+	MOVL         84(R8), DI
+	VFMADD231PS  (R9)(DI*1), Z2, Z5
+	XORL         $+64, DI
+	VFMADD231PS  (R9)(DI*1), Z2, Z6
+	VBROADCASTSS 8(R8), Z2
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 72(R8), Z8
+	MOVL         88(R8), DI
+	VFMADD231PS  (R9)(DI*1), Z2, Z7
+	XORL         $+64, DI
+	VFMADD231PS  (R9)(DI*1), Z2, Z8
 	VPMAXSD      Z0, Z3, Z0
 	VPMAXSD      Z7, Z5, Z2
 	VPMAXSD      Z2, Z0, Z0
 	VPMINSD      Z1, Z4, Z1
 	VPMINSD      Z8, Z6, Z2
 	VPMINSD      Z2, Z1, Z1
-	MOVL         240(R8), R9
 	VCMPPS       $0x12, Z1, Z0, K1
-	KMOVW        K1, R11
-	VMOVUPS      384(R10), Z0
-	VMOVUPS      Z0, Z1
-	VCOMPRESSPS  Z0, K1, Z1
-	VMOVUPS      Z1, (DX)(R9*1)
-	POPCNTL      R11, R11
-	LEAQ         (R9)(R11*4), R9
-	MOVL         R9, 240(R8)
-	ADDQ         $+1, DI
-	CMPQ         DI, SI
-	JLT          node151
+	KMOVW        K1, DI
+	MOVL         DI, 21864(AX)(SI*4)
+	ADDQ         $+1, SI
+	CMPQ         SI, BX
+	JLT          node228
 
-nodeEnd152:
-	MOVQ $0x00000000, DI
-	CMPQ DI, SI
-	JGE  nodeRouteEnd154
+nodeEnd229:
+	XORL SI, SI
+	CMPQ SI, BX
+	JGE  pushEnd231
 
-nodeRoute153:
-	MOVL       35392(AX)(DI*4), R8
-	MOVL       240(DX)(R8*1), R9
-	SUBL       $0x04, R9
-	MOVL       R9, 240(DX)(R8*1)
-	MOVL       (DX)(R9*1), R9
-	PREFETCHT0 (CX)(R9*8)
-	PREFETCHT0 64(CX)(R9*8)
-	PREFETCHT0 128(CX)(R9*8)
-	PREFETCHT0 192(CX)(R9*8)
-	RORXL      $0x1c, R9, R10
-	ANDL       $0x30, R10
-	SHRXQ      R10, BX, R11
-	MOVWLZX    R11, R11
-	MOVL       R8, 35392(AX)(R11*4)
-	MOVL       R9, 37440(AX)(R11*4)
-	MOVQ       $0x00000001, R8
-	SHLXQ      R10, R8, R8
-	ADDQ       R8, BX
-	ADDQ       $+1, DI
-	CMPQ       DI, SI
-	JLT        nodeRoute153
+push230:
+	MOVL        19008(AX)(SI*4), DI
+	ADDQ        DX, DI
+	MOVL        21864(AX)(SI*4), R8
+	MOVL        240(DI), R9
+	MOVL        20288(AX)(SI*4), R10
+	ANDL        $-8, R10
+	KMOVW       R8, K1
+	VMOVUPS     384(CX)(R10*8), Z0
+	VCOMPRESSPS Z0, K1, Z0
+	VMOVUPS     Z0, (DX)(R9*1)
+	POPCNTL     R8, R8
+	LEAQ        (R9)(R8*4), R9
+	SUBL        $0x04, R9
+	MOVL        (DX)(R9*1), R8
+	MOVL        R9, 240(DI)
+	MOVL        R8, 20288(AX)(SI*4)
+	PREFETCHT0  (CX)(R8*8)
+	PREFETCHT0  64(CX)(R8*8)
+	PREFETCHT0  128(CX)(R8*8)
+	PREFETCHT0  192(CX)(R8*8)
+	ADDQ        $+1, SI
+	CMPQ        SI, BX
+	JLT         push230
 
-nodeRouteEnd154:
-nodeEmpty150:
-	RORXQ   $0x10, BX, SI
-	MOVWLZX SI, SI
-	LEAQ    -128(SI), DI
-	SHLQ    $0x10, DI
-	SUBQ    DI, BX
-	CMPQ    SI, $+128
-	JEQ     leafEmpty155
-	MOVQ    $0x00000080, DI
-	CMPQ    DI, SI
-	JGE     leafEnd157
+pushEnd231:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, BX
+	JGE  routeEnd233
 
-leaf156:
-	MOVL         35392(AX)(DI*4), R8
-	ADDQ         DX, R8
-	MOVL         37440(AX)(DI*4), R9
-	ANDL         $-8, R9
-	LEAQ         (CX)(R9*8), R9
-	MOVL         192(R8), R10
-	VBROADCASTSS 160(R8), Z0
-	VADDPS       (R9)(R10*1), Z0, Z0
-	MOVL         196(R8), R10
-	VBROADCASTSS 164(R8), Z1
-	VADDPS       (R9)(R10*1), Z1, Z1
-	MOVL         200(R8), R10
-	VBROADCASTSS 168(R8), Z2
-	VADDPS       (R9)(R10*1), Z2, Z2
-	VBROADCASTSS 176(R8), Z3
+route232:
+	VMOVUPS      19008(AX)(R10*4), Z0
+	VMOVUPS      20288(AX)(R10*4), Z1
+	VBROADCASTSS 332(AX), Z2
+	VANDPS       Z2, Z1, Z2
+	MOVQ         BX, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19008(AX)(SI*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20288(AX)(SI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, SI
+	VBROADCASTSS 324(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19328(AX)(DI*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19648(AX)(R8*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R9*4)
+	VMOVUPS      Z1, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+16, R10
+	CMPQ         R10, BX
+	JLT          route232
+
+routeEnd233:
+	MOVQ SI, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
+
+skip227:
+	XORL    BX, BX
+	MOVQ    21568(AX), BX
+	CMPQ    BX, 22128(AX)
+	CMOVQGT 22128(AX), BX
+	CMPQ    21576(AX), BX
+	JLE     skip234
+	MOVQ    21576(AX), BX
+	MOVQ    $+0, 21576(AX)
+	XORL    SI, SI
+	CMPQ    SI, BX
+	JGE     leafEnd236
+
+leaf235:
+	MOVL         19328(AX)(SI*4), DI
+	ADDQ         DX, DI
+	MOVL         20608(AX)(SI*4), R8
+	ANDL         $-8, R8
+	LEAQ         (CX)(R8*8), R8
+	MOVL         192(DI), R9
+	VBROADCASTSS 160(DI), Z0
+	VADDPS       (R8)(R9*1), Z0, Z0
+	MOVL         196(DI), R9
+	VBROADCASTSS 164(DI), Z1
+	VADDPS       (R8)(R9*1), Z1, Z1
+	MOVL         200(DI), R9
+	VBROADCASTSS 168(DI), Z2
+	VADDPS       (R8)(R9*1), Z2, Z2
+	VBROADCASTSS 176(DI), Z3
 	VFNMADD231PS Z3, Z2, Z0
-	VBROADCASTSS 180(R8), Z3
+	VBROADCASTSS 180(DI), Z3
 	VFNMADD231PS Z3, Z2, Z1
-	VMOVUPS      192(R9), Z3
+	VMOVUPS      192(R8), Z3
 	VPSRLD       $0x04, Z3, Z4
 	VPSRLD       $0x08, Z3, Z5
 	VPERMPS      Z0, Z3, Z6
@@ -5752,7 +8137,7 @@ leaf156:
 	VFMADD231PS  Z4, Z0, Z2
 	VFMADD231PS  Z3, Z10, Z2
 	VDIVPS       Z5, Z2, Z2
-	VBROADCASTSS 184(R8), Z3
+	VBROADCASTSS 184(DI), Z3
 	VMULPS       Z3, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	VMINPS       Z0, Z10, Z4
@@ -5762,70 +8147,128 @@ leaf156:
 	VMAXPS       Z1, Z0, Z0
 	VCMPPS       $0x12, Z3, Z0, K2
 	KORW         K2, K1, K1
-	VBROADCASTSS 140(R8), Z0
+	VBROADCASTSS 140(DI), Z0
 	VCMPPS       $0x1e, Z0, Z2, K2
-	VBROADCASTSS 156(R8), Z0
+	VBROADCASTSS 156(DI), Z0
 	VCMPPS       $0x11, Z0, Z2, K3
 	KANDW        K3, K2, K2
 	KANDW        K2, K1, K1
-	MOVL         240(R8), R9
-	LEAQ         260(R8), R10
-	SUBQ         DX, R10
-	KMOVW        K1, R11
-	CMPL         R11, $0x01
-	CMOVLCC      R10, R9
-	SBBL         R11, R11
-	MOVL         R11, 220(R8)
-	MOVL         R9, 240(R8)
-	ADDQ         $+1, DI
-	CMPQ         DI, SI
-	JLT          leaf156
+	MOVL         240(DI), R8
+	LEAQ         260(DI), R9
+	SUBQ         DX, R9
+	KMOVW        K1, R10
+	CMPL         R10, $0x01
+	CMOVLCC      R9, R8
+	SBBL         R10, R10
+	MOVL         R10, 220(DI)
+	SUBL         $0x04, R8
+	MOVL         (DX)(R8*1), R9
+	MOVL         R8, 240(DI)
+	MOVL         R9, 20608(AX)(SI*4)
+	PREFETCHT0   (CX)(R9*8)
+	PREFETCHT0   64(CX)(R9*8)
+	PREFETCHT0   128(CX)(R9*8)
+	PREFETCHT0   192(CX)(R9*8)
+	ADDQ         $+1, SI
+	CMPQ         SI, BX
+	JLT          leaf235
 
-leafEnd157:
-	MOVQ $0x00000080, DI
-	CMPQ DI, SI
-	JGE  leafRouteEnd159
+leafEnd236:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, BX
+	JGE  routeEnd238
 
-leafRoute158:
-	MOVL       35392(AX)(DI*4), R8
-	MOVL       240(DX)(R8*1), R9
-	SUBL       $0x04, R9
-	MOVL       R9, 240(DX)(R8*1)
-	MOVL       (DX)(R9*1), R9
-	PREFETCHT0 (CX)(R9*8)
-	PREFETCHT0 64(CX)(R9*8)
-	PREFETCHT0 128(CX)(R9*8)
-	PREFETCHT0 192(CX)(R9*8)
-	RORXL      $0x1c, R9, R10
-	ANDL       $0x30, R10
-	SHRXQ      R10, BX, R11
-	MOVWLZX    R11, R11
-	MOVL       R8, 35392(AX)(R11*4)
-	MOVL       R9, 37440(AX)(R11*4)
-	MOVQ       $0x00000001, R8
-	SHLXQ      R10, R8, R8
-	ADDQ       R8, BX
-	ADDQ       $+1, DI
-	CMPQ       DI, SI
-	JLT        leafRoute158
+route237:
+	VMOVUPS      19328(AX)(R10*4), Z0
+	VMOVUPS      20608(AX)(R10*4), Z1
+	VBROADCASTSS 332(AX), Z2
+	VANDPS       Z2, Z1, Z2
+	MOVQ         BX, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19008(AX)(SI*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20288(AX)(SI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, SI
+	VBROADCASTSS 324(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19328(AX)(DI*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19648(AX)(R8*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R9*4)
+	VMOVUPS      Z1, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+16, R10
+	CMPQ         R10, BX
+	JLT          route237
 
-leafRouteEnd159:
-leafEmpty155:
-	RORXQ   $0x20, BX, SI
-	MOVWLZX SI, SI
-	LEAQ    -256(SI), DI
-	SHLQ    $0x20, DI
-	SUBQ    DI, BX
-	CMPQ    SI, $+256
-	JEQ     instanceEmpty160
-	MOVQ    $0x00000100, DI
-	CMPQ    DI, SI
-	JGE     instanceEnd162
+routeEnd238:
+	MOVQ SI, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
 
-instance161:
-	MOVL           35392(AX)(DI*4), R8
+skip234:
+	XORL    BX, BX
+	MOVQ    21568(AX), BX
+	CMPQ    BX, 22128(AX)
+	CMOVQGT 22128(AX), BX
+	CMPQ    21584(AX), BX
+	JLE     skip239
+	MOVQ    21584(AX), BX
+	MOVQ    $+0, 21584(AX)
+	XORL    SI, SI
+	XORL    DI, DI
+	CMPQ    DI, BX
+	JGE     instanceEnd241
+
+instance240:
+	MOVL           19648(AX)(DI*4), R8
 	ADDQ           DX, R8
-	MOVL           37440(AX)(DI*4), R9
+	MOVL           20928(AX)(DI*4), R9
 	ANDL           $-8, R9
 	LEAQ           (CX)(R9*8), R9
 	VXORPS         Y0, Y0, Y0
@@ -5903,160 +8346,524 @@ instance161:
 	MOVL           28(R9), R10
 	MOVL           R10, 228(R8)
 	MOVL           240(R8), R10
-	MOVL           12(R9), R11
-	MOVL           R11, (DX)(R10*1)
-	LEAQ           4(R10), R11
-	MOVL           44(R9), R9
-	TESTL          R9, 236(R8)
-	CMOVLNE        R11, R10
+	LEAQ           -4(R10), R11
+	MOVL           (DX)(R11*1), R12
+	XORL           R13, R13
+	MOVL           44(R9), R14
+	TESTL          R14, 236(R8)
+	CMOVLNE        12(R9), R12
+	CMOVLEQ        R11, R10
+	CMOVLNE        60(R9), R13
 	MOVL           R10, 240(R8)
+	MOVL           R12, 20928(AX)(DI*4)
+	PREFETCHT0     (CX)(R12*8)
+	PREFETCHT0     64(CX)(R12*8)
+	PREFETCHT0     128(CX)(R12*8)
+	PREFETCHT0     192(CX)(R12*8)
+	MOVL           DI, 21600(AX)(SI*4)
+	MOVL           R13, 21864(AX)(SI*4)
+	CMPL           R13, $0x01
+	SBBQ           $-1, SI
 	ADDQ           $+1, DI
-	CMPQ           DI, SI
-	JLT            instance161
+	CMPQ           DI, BX
+	JLT            instance240
 
-instanceEnd162:
-	MOVQ $0x00000100, DI
-	CMPQ DI, SI
-	JGE  instanceRouteEnd164
+instanceEnd241:
+list242:
+	DECQ         SI
+	JMI          listed243
+	MOVL         21600(AX)(SI*4), DI
+	MOVL         19648(AX)(DI*4), R8
+	ADDQ         DX, R8
+	MOVL         21864(AX)(SI*4), R9
+	ANDL         $-8, R9
+	LEAQ         (CX)(R9*8), R9
+	VBROADCASTSS 32(R8), Z0
+	VBROADCASTSS 48(R8), Z1
+	VBROADCASTSS 96(R8), Z2
+	MOVL         112(R8), R10
+	LEAQ         384(R9)(R10*1), R10
+	VBROADCASTSS 36(R8), Z3
+	VBROADCASTSS 52(R8), Z4
+	VBROADCASTSS 100(R8), Z5
+	MOVL         116(R8), R11
+	LEAQ         384(R9)(R11*1), R11
+	VBROADCASTSS 40(R8), Z6
+	VBROADCASTSS 56(R8), Z7
+	VBROADCASTSS 104(R8), Z8
+	MOVL         120(R8), R12
+	LEAQ         384(R9)(R12*1), R12
+	VBROADCASTSS 140(R8), Z9
+	VBROADCASTSS 156(R8), Z10
+	XORL         R13, R13
+	XORL         R14, R14
+	CMPQ         R14, (R9)
+	JGE          boxesEnd245
 
-instanceRoute163:
-	MOVL       35392(AX)(DI*4), R8
-	MOVL       240(DX)(R8*1), R9
-	SUBL       $0x04, R9
-	MOVL       R9, 240(DX)(R8*1)
-	MOVL       (DX)(R9*1), R9
+boxes244:
+	VMOVUPS     (R10), Z11
+	VFMADD213PS Z1, Z0, Z11
+	XORQ        $+64, R10
+	VPMAXSD     Z9, Z11, Z11
+	VMOVUPS     (R10), Z12
+	VFMADD213PS Z2, Z0, Z12
+	XORQ        $+64, R10
+	VPMINSD     Z10, Z12, Z12
+	ADDQ        $+384, R10
+	VMOVUPS     (R11), Z13
+	VFMADD213PS Z4, Z3, Z13
+	XORQ        $+64, R11
+	VPMAXSD     Z11, Z13, Z11
+	VMOVUPS     (R11), Z13
+	VFMADD213PS Z5, Z3, Z13
+	XORQ        $+64, R11
+	VPMINSD     Z12, Z13, Z12
+	ADDQ        $+384, R11
+	VMOVUPS     (R12), Z13
+	VFMADD213PS Z7, Z6, Z13
+	XORQ        $+64, R12
+	VPMAXSD     Z11, Z13, Z11
+	VMOVUPS     (R12), Z13
+	VFMADD213PS Z8, Z6, Z13
+	XORQ        $+64, R12
+	VPMINSD     Z12, Z13, Z12
+	ADDQ        $+384, R12
+	VCMPPS      $0x12, Z12, Z11, K1
+	KMOVW       K1, R15
+	SHLXQ       R14, R15, R15
+	ORQ         R15, R13
+	ADDQ        $+16, R14
+	CMPQ        R14, (R9)
+	JLT         boxes244
+
+boxesEnd245:
+	MOVL    240(R8), R10
+	POPCNTQ R13, R11
+	LEAQ    (R10)(R11*4), R11
+
+pushes246:
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, (DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 4(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 8(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 12(DX)(R10*1)
+	BLSRQ      R13, R13
+	LEAQ       16(R10), R10
+	JNE        pushes246
+	SUBL       $0x04, R11
+	MOVL       (DX)(R11*1), R9
+	MOVL       R11, 240(R8)
+	MOVL       R9, 20928(AX)(DI*4)
 	PREFETCHT0 (CX)(R9*8)
 	PREFETCHT0 64(CX)(R9*8)
 	PREFETCHT0 128(CX)(R9*8)
 	PREFETCHT0 192(CX)(R9*8)
-	RORXL      $0x1c, R9, R10
-	ANDL       $0x30, R10
-	SHRXQ      R10, BX, R11
-	MOVWLZX    R11, R11
-	MOVL       R8, 35392(AX)(R11*4)
-	MOVL       R9, 37440(AX)(R11*4)
-	MOVQ       $0x00000001, R8
-	SHLXQ      R10, R8, R8
-	ADDQ       R8, BX
-	ADDQ       $+1, DI
-	CMPQ       DI, SI
-	JLT        instanceRoute163
+	JMP        list242
 
-instanceRouteEnd164:
-instanceEmpty160:
-	RORXQ   $0x30, BX, SI
-	MOVWLZX SI, SI
-	LEAQ    -384(SI), DI
-	SHLQ    $0x30, DI
-	SUBQ    DI, BX
-	MOVQ    $0x00000180, DI
+listed243:
+	MOVQ 21568(AX), SI
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, BX
+	JGE  routeEnd248
+
+route247:
+	VMOVUPS      19648(AX)(R10*4), Z0
+	VMOVUPS      20928(AX)(R10*4), Z1
+	VBROADCASTSS 332(AX), Z2
+	VANDPS       Z2, Z1, Z2
+	MOVQ         BX, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19008(AX)(SI*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20288(AX)(SI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, SI
+	VBROADCASTSS 324(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19328(AX)(DI*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19648(AX)(R8*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R9*4)
+	VMOVUPS      Z1, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+16, R10
+	CMPQ         R10, BX
+	JLT          route247
+
+routeEnd248:
+	MOVQ SI, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
+
+skip239:
+	XORL    BX, BX
+	MOVQ    21568(AX), BX
+	CMPQ    BX, 22128(AX)
+	CMOVQGT 22128(AX), BX
+	CMPQ    21592(AX), BX
+	JLE     skip249
+	MOVQ    21592(AX), BX
+	MOVQ    $+0, 21592(AX)
+	XORL    SI, SI
+	CMPQ    SI, BX
+	JGE     finishEnd251
+
+finish250:
+	MOVL    19968(AX)(SI*4), DI
+	ADDQ    DX, DI
+	MOVL    232(DI), R8
+	IMUL3Q  $+24, R8, R8
+	ADDQ    22936(AX), R8
+	MOVL    220(DI), DI
+	XORL    R9, R9
+	TESTL   DI, DI
+	CMOVLMI 192(AX), R9
+	MOVL    R9, (R8)
+	ADDQ    $+1, SI
+	CMPQ    SI, BX
+	JLT     finish250
+
+finishEnd251:
+	MOVQ    22968(AX), SI
+	SUBQ    22960(AX), SI
+	CMPQ    SI, BX
+	CMOVQGT BX, SI
+	XORL    BX, BX
+	XORL    DI, DI
 	CMPQ    DI, SI
-	JGE     finishEnd166
+	JGE     startEnd253
 
-finish165:
-	MOVL    35392(AX)(DI*4), R8
-	ADDQ    DX, R8
-	MOVL    232(R8), R9
-	IMUL3Q  $+24, R9, R9
-	ADDQ    40048(AX), R9
-	MOVL    220(R8), R8
-	XORL    R10, R10
-	TESTL   R8, R8
-	CMOVLMI 192(AX), R10
-	MOVL    R10, (R9)
-	ADDQ    $+1, DI
-	CMPQ    DI, SI
-	JLT     finish165
+start252:
+	MOVL        19968(AX)(DI*4), R8
+	ADDQ        DX, R8
+	MOVQ        22960(AX), R9
+	MOVQ        22952(AX), R10
+	MOVL        (R10)(R9*4), R10
+	INCQ        R9
+	MOVQ        R9, 22960(AX)
+	MOVL        R10, 232(R8)
+	MOVQ        22944(AX), R9
+	IMULQ       R10, R9
+	ADDQ        22928(AX), R9
+	MOVL        (R9), R9
+	MOVL        R9, 236(R8)
+	IMUL3Q      $+32, R10, R9
+	ADDQ        22920(AX), R9
+	PREFETCHT0  512(R9)
+	VMOVUPS     (R9), Y0
+	VMOVUPS     Y0, 128(R8)
+	VMOVUPS     (R9), X0
+	VMOVUPS     16(R9), X1
+	VMOVUPS     (AX), X2
+	VANDPS      64(AX), X1, X3
+	VPERMILPS   $0x09, X3, X4
+	VPERMILPS   $0x52, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X3, X5
+	VMAXPS      X5, X4, X4
+	VPERMILPS   $0xa4, X1, X5
+	VPERMILPS   $0xa4, X3, X3
+	VMULPS      576(AX), X4, X4
+	VMAXPS      X4, X3, X3
+	VANDPS      (AX), X5, X4
+	VORPS       X4, X3, X3
+	VMOVUPS     128(AX), X4
+	VDIVPS      X3, X4, X3
+	VANDPS      64(AX), X0, X4
+	VPERMILPS   $0x09, X4, X5
+	VPERMILPS   $0x52, X4, X6
+	VMAXPS      X6, X5, X5
+	VPERMILPS   $0xa4, X4, X4
+	VMAXPS      X4, X5, X4
+	VMULPS      512(AX), X4, X4
+	VANDPS      X2, X1, X5
+	VORPS       X5, X4, X4
+	VXORPS      X2, X0, X2
+	VMOVUPS     X3, (R8)
+	VSUBPS      X4, X2, X5
+	VMULPS      X3, X5, X5
+	VMOVUPS     X5, 16(R8)
+	VADDPS      X4, X2, X2
+	VMULPS      X3, X2, X2
+	VMOVUPS     X2, 64(R8)
+	VMOVMSKPS   X1, R9
+	ANDL        $0x07, R9
+	SHLL        $0x04, R9
+	VMOVUPS     896(AX)(R9*1), X2
+	VMOVUPS     X2, 80(R8)
+	MOVQ        $+0, 208(R8)
+	MOVL        128(AX), R9
+	MOVL        R9, 216(R8)
+	MOVQ        $-1, 220(R8)
+	LEAQ        260(R8), R9
+	SUBQ        DX, R9
+	MOVL        R9, 240(R8)
+	MOVQ        R10, R8
+	SHRL        $0x08, R8
+	IMUL3L      $+48, R8, R8
+	LEAQ        22136(AX)(R8*1), R8
+	VMOVUPS     X0, X2
+	VPERMILPS   $0xff, X1, X3
+	VFMADD231PS X3, X1, X2
+	VMINPS      X0, X2, X1
+	VCMPPS      $0x11, (R8), X1, X1
+	VMAXPS      X0, X2, X0
+	VCMPPS      $0x1e, 16(R8), X0, X0
+	VORPS       X0, X1, X0
+	MOVL        2320(AX), R9
+	XORL        R10, R10
+	VMOVMSKPS   X0, R11
+	ANDL        $0x07, R11
+	CMOVLEQ     32(R8), R9
+	CMOVLEQ     36(R8), R10
+	MOVL        R9, 21248(AX)(DI*4)
+	MOVL        DI, 21600(AX)(BX*4)
+	MOVL        R10, 21864(AX)(BX*4)
+	CMPL        R10, $0x01
+	SBBQ        $-1, BX
+	ADDQ        $+1, DI
+	CMPQ        DI, SI
+	JLT         start252
 
-finishEnd166:
-	MOVQ    40080(AX), DI
-	SUBQ    40072(AX), DI
-	ADDQ    $+384, DI
-	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	MOVQ    $0x00000180, SI
-	CMPQ    SI, DI
-	JGE     startEnd168
+startEnd253:
+list254:
+	DECQ         BX
+	JMI          listed255
+	MOVL         21600(AX)(BX*4), DI
+	MOVL         19968(AX)(DI*4), R8
+	ADDQ         DX, R8
+	MOVL         21864(AX)(BX*4), R9
+	ANDL         $-8, R9
+	LEAQ         (CX)(R9*8), R9
+	VBROADCASTSS (R8), Z0
+	VBROADCASTSS 16(R8), Z1
+	VBROADCASTSS 64(R8), Z2
+	MOVL         80(R8), R10
+	LEAQ         384(R9)(R10*1), R10
+	VBROADCASTSS 4(R8), Z3
+	VBROADCASTSS 20(R8), Z4
+	VBROADCASTSS 68(R8), Z5
+	MOVL         84(R8), R11
+	LEAQ         384(R9)(R11*1), R11
+	VBROADCASTSS 8(R8), Z6
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 72(R8), Z8
+	MOVL         88(R8), R12
+	LEAQ         384(R9)(R12*1), R12
+	VBROADCASTSS 140(R8), Z9
+	VBROADCASTSS 156(R8), Z10
+	XORL         R13, R13
+	XORL         R14, R14
+	CMPQ         R14, (R9)
+	JGE          boxesEnd257
 
-start167:
-	MOVL       35392(AX)(SI*4), R8
-	ADDQ       DX, R8
-	MOVQ       40072(AX), R9
-	MOVQ       40064(AX), R10
-	MOVL       (R10)(R9*4), R10
-	INCQ       R9
-	MOVQ       R9, 40072(AX)
-	MOVL       R10, 232(R8)
-	MOVQ       40056(AX), R9
-	IMULQ      R10, R9
-	ADDQ       40040(AX), R9
-	MOVL       (R9), R9
-	MOVL       R9, 236(R8)
-	IMUL3Q     $+32, R10, R9
-	ADDQ       40032(AX), R9
-	PREFETCHT0 512(R9)
-	VMOVUPS    (R9), Y0
-	VMOVUPS    Y0, 128(R8)
-	VMOVUPS    (R9), X0
-	VMOVUPS    16(R9), X1
-	VMOVUPS    (AX), X2
-	VANDPS     64(AX), X1, X3
-	VPERMILPS  $0x09, X3, X4
-	VPERMILPS  $0x52, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X3, X5
-	VMAXPS     X5, X4, X4
-	VPERMILPS  $0xa4, X1, X5
-	VPERMILPS  $0xa4, X3, X3
-	VMULPS     576(AX), X4, X4
-	VMAXPS     X4, X3, X3
-	VANDPS     (AX), X5, X4
-	VORPS      X4, X3, X3
-	VMOVUPS    128(AX), X4
-	VDIVPS     X3, X4, X3
-	VANDPS     64(AX), X0, X4
-	VPERMILPS  $0x09, X4, X5
-	VPERMILPS  $0x52, X4, X6
-	VMAXPS     X6, X5, X5
-	VPERMILPS  $0xa4, X4, X4
-	VMAXPS     X4, X5, X4
-	VMULPS     512(AX), X4, X4
-	VANDPS     X2, X1, X5
-	VORPS      X5, X4, X4
-	VXORPS     X2, X0, X0
-	VMOVUPS    X3, (R8)
-	VSUBPS     X4, X0, X2
-	VMULPS     X3, X2, X2
-	VMOVUPS    X2, 16(R8)
-	VADDPS     X4, X0, X0
-	VMULPS     X3, X0, X0
-	VMOVUPS    X0, 64(R8)
-	VMOVMSKPS  X1, R9
-	ANDL       $0x07, R9
-	SHLL       $0x04, R9
-	VMOVUPS    896(AX)(R9*1), X0
-	VMOVUPS    X0, 80(R8)
-	MOVQ       $+0, 208(R8)
-	MOVL       128(AX), R9
-	MOVL       R9, 216(R8)
-	MOVQ       $-1, 220(R8)
-	LEAQ       260(R8), R9
-	SUBQ       DX, R9
-	MOVL       R9, 240(R8)
-	MOVWLZX    BX, R9
-	SUBQ       DX, R8
-	MOVL       2320(AX), R10
-	MOVL       R8, 35392(AX)(R9*4)
-	MOVL       R10, 37440(AX)(R9*4)
-	INCQ       BX
-	ADDQ       $+1, SI
-	CMPQ       SI, DI
-	JLT        start167
+boxes256:
+	VMOVUPS     (R10), Z11
+	VFMADD213PS Z1, Z0, Z11
+	XORQ        $+64, R10
+	VPMAXSD     Z9, Z11, Z11
+	VMOVUPS     (R10), Z12
+	VFMADD213PS Z2, Z0, Z12
+	XORQ        $+64, R10
+	VPMINSD     Z10, Z12, Z12
+	ADDQ        $+384, R10
+	VMOVUPS     (R11), Z13
+	VFMADD213PS Z4, Z3, Z13
+	XORQ        $+64, R11
+	VPMAXSD     Z11, Z13, Z11
+	VMOVUPS     (R11), Z13
+	VFMADD213PS Z5, Z3, Z13
+	XORQ        $+64, R11
+	VPMINSD     Z12, Z13, Z12
+	ADDQ        $+384, R11
+	VMOVUPS     (R12), Z13
+	VFMADD213PS Z7, Z6, Z13
+	XORQ        $+64, R12
+	VPMAXSD     Z11, Z13, Z11
+	VMOVUPS     (R12), Z13
+	VFMADD213PS Z8, Z6, Z13
+	XORQ        $+64, R12
+	VPMINSD     Z12, Z13, Z12
+	ADDQ        $+384, R12
+	VCMPPS      $0x12, Z12, Z11, K1
+	KMOVW       K1, R15
+	SHLXQ       R14, R15, R15
+	ORQ         R15, R13
+	ADDQ        $+16, R14
+	CMPQ        R14, (R9)
+	JLT         boxes256
 
-startEnd168:
-	MOVQ $0x0180010000800000, SI
-	CMPQ BX, SI
-	JNE  round149
+boxesEnd257:
+	MOVL    240(R8), R10
+	POPCNTQ R13, R11
+	LEAQ    (R10)(R11*4), R11
+
+pushes258:
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, (DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 4(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 8(DX)(R10*1)
+	BLSRQ      R13, R13
+	TZCNTQ     R13, R12
+	MOVL       16(R9)(R12*4), R12
+	MOVL       R12, 12(DX)(R10*1)
+	BLSRQ      R13, R13
+	LEAQ       16(R10), R10
+	JNE        pushes258
+	SUBL       $0x04, R11
+	MOVL       (DX)(R11*1), R9
+	MOVL       R11, 240(R8)
+	MOVL       R9, 21248(AX)(DI*4)
+	PREFETCHT0 (CX)(R9*8)
+	PREFETCHT0 64(CX)(R9*8)
+	PREFETCHT0 128(CX)(R9*8)
+	PREFETCHT0 192(CX)(R9*8)
+	JMP        list254
+
+listed255:
+	MOVQ 21568(AX), BX
+	MOVQ 21576(AX), DI
+	MOVQ 21584(AX), R8
+	MOVQ 21592(AX), R9
+	XORL R10, R10
+	CMPQ R10, SI
+	JGE  routeEnd260
+
+route259:
+	VMOVUPS      19968(AX)(R10*4), Z0
+	VMOVUPS      21248(AX)(R10*4), Z1
+	VBROADCASTSS 332(AX), Z2
+	VANDPS       Z2, Z1, Z2
+	MOVQ         SI, R11
+	SUBQ         R10, R11
+	VBROADCASTSS 320(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19008(AX)(BX*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20288(AX)(BX*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, BX
+	VBROADCASTSS 324(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19328(AX)(DI*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20608(AX)(DI*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, DI
+	VBROADCASTSS 328(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 19648(AX)(R8*4)
+	VMOVUPS      Z1, Z3
+	VCOMPRESSPS  Z3, K1, Z3
+	VMOVUPS      Z3, 20928(AX)(R8*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R8
+	VBROADCASTSS 332(AX), Z3
+	VPCMPEQD     Z3, Z2, K1
+	KMOVW        K1, R12
+	BZHIQ        R11, R12, R12
+	KMOVW        R12, K1
+	VMOVUPS      Z0, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 19968(AX)(R9*4)
+	VMOVUPS      Z1, Z0
+	VCOMPRESSPS  Z0, K1, Z0
+	VMOVUPS      Z0, 21248(AX)(R9*4)
+	POPCNTL      R12, R12
+	ADDQ         R12, R9
+	ADDQ         $+16, R10
+	CMPQ         R10, SI
+	JLT          route259
+
+routeEnd260:
+	MOVQ BX, 21568(AX)
+	MOVQ DI, 21576(AX)
+	MOVQ R8, 21584(AX)
+	MOVQ R9, 21592(AX)
+
+skip249:
+	MOVQ 21568(AX), BX
+	ORQ  21576(AX), BX
+	ORQ  21584(AX), BX
+	ORQ  21592(AX), BX
+	JNE  round226
 	VZEROUPPER
 	RET
 
@@ -6093,7 +8900,7 @@ TEXT ·packetOccluded16(SB), NOSPLIT, $0-9
 	VBROADCASTSS 12008(AX), Z1
 	MOVQ         11944(AX), BX
 
-cluster174:
+cluster266:
 	TZCNTQ       BX, SI
 	ANDL         $-16, SI
 	VXORPS       Z5, Z5, Z5
@@ -6143,19 +8950,19 @@ cluster174:
 	MOVQ         $-65536, DI
 	SHLXQ        SI, DI, DI
 	ANDQ         DI, BX
-	JNE          cluster174
+	JNE          cluster266
 	ANDQ         11944(AX), DX
 	MOVQ         DX, 11952(AX)
 	MOVQ         DX, 5024(AX)
 	POPCNTQ      DX, DX
 	CMPQ         DX, 11960(AX)
-	JLT          giveUp172
+	JLT          giveUp264
 	IMULQ        11968(AX), DX
 	MOVQ         DX, 11976(AX)
 	MOVQ         $-1, 11984(AX)
 	MOVQ         5024(AX), DX
 
-aim175:
+aim267:
 	TZCNTQ  DX, BX
 	ANDL    $-16, BX
 	VMOVUPS 3136(AX)(BX*4), Z0
@@ -6188,7 +8995,7 @@ aim175:
 	MOVQ    $-65536, SI
 	SHLXQ   BX, SI, SI
 	ANDQ    SI, DX
-	JNE     aim175
+	JNE     aim267
 	VMOVUPS 192(AX), Z0
 	VMOVUPS Z0, 4672(AX)
 	VMOVUPS Z0, 4736(AX)
@@ -6204,7 +9011,7 @@ aim175:
 	VXORPS  (AX), Z9, Z10
 	MOVQ    5024(AX), DX
 
-extent176:
+extent268:
 	TZCNTQ        DX, BX
 	ANDL          $-16, BX
 	SHRXQ         BX, 5024(AX), SI
@@ -6229,7 +9036,7 @@ extent176:
 	MOVQ          $-65536, SI
 	SHLXQ         BX, SI, SI
 	ANDQ          SI, DX
-	JNE           extent176
+	JNE           extent268
 	VUNPCKLPS     Z5, Z0, Z2
 	VUNPCKHPS     Z5, Z0, Z0
 	VMINPS        Z0, Z2, Z0
@@ -6266,7 +9073,7 @@ extent176:
 	VXORPS        (AX), Z10, Z11
 	MOVQ          5024(AX), DX
 
-extent177:
+extent269:
 	TZCNTQ        DX, BX
 	ANDL          $-16, BX
 	SHRXQ         BX, 5024(AX), SI
@@ -6288,7 +9095,7 @@ extent177:
 	MOVQ          $-65536, SI
 	SHLXQ         BX, SI, SI
 	ANDQ          SI, DX
-	JNE           extent177
+	JNE           extent269
 	VUNPCKLPS     Z6, Z2, Z12
 	VUNPCKHPS     Z6, Z2, Z2
 	VMINPS        Z2, Z12, Z2
@@ -6369,9 +9176,9 @@ extent177:
 	XORL          DX, DX
 	MOVL          2320(AX), BX
 
-descend170:
+descend262:
 	DECQ         11976(AX)
-	JMI          giveUp172
+	JMI          giveUp264
 	MOVL         BX, SI
 	ANDL         $-8, SI
 	LEAQ         (CX)(SI*8), SI
@@ -6411,27 +9218,28 @@ descend170:
 	VPMINSD      Z1, Z7, Z1
 	VPMINSD      Z11, Z9, Z2
 	VPMINSD      Z2, Z1, Z1
+	VMOVUPS      320(AX), Z2
 	VCMPPS       $0x12, Z1, Z0, K1
 	KMOVW        K1, SI
-	VMOVUPS      320(AX), Z1
-	VMOVUPS      Z1, Z2
-	VCOMPRESSPS  Z1, K1, Z2
+	KMOVW        SI, K1
+	VMOVUPS      Z2, Z1
+	VCOMPRESSPS  Z1, K1, Z1
 	ANDL         $-8, BX
 	ADDL         BX, BX
-	VMOVD        BX, X1
-	VBROADCASTSS X1, Z1
-	VPADDD       Z1, Z2, Z1
+	VMOVD        BX, X2
+	VBROADCASTSS X2, Z2
+	VPADDD       Z2, Z1, Z2
 	MOVQ         11920(AX), BX
-	VMOVUPS      Z1, (BX)(DX*1)
-	VPERMPS      Z0, Z2, Z0
+	VMOVUPS      Z2, (BX)(DX*1)
+	VPERMPS      Z0, Z1, Z0
 	MOVQ         11928(AX), BX
 	VMOVUPS      Z0, (BX)(DX*1)
 	POPCNTL      SI, SI
 	LEAQ         (DX)(SI*4), DX
 
-pop169:
+pop261:
 	SUBQ         $0x04, DX
-	JMI          done171
+	JMI          done263
 	MOVQ         11920(AX), BX
 	MOVL         (BX)(DX*1), SI
 	MOVL         384(CX)(SI*4), BX
@@ -6442,9 +9250,9 @@ pop169:
 	MOVQ         11928(AX), R8
 	MOVL         (R8)(DX*1), R8
 	CMPL         R8, 2664(DI)
-	JGT          pop169
+	JGT          pop261
 	TESTL        $0x00000003, BX
-	JEQ          descend170
+	JEQ          descend262
 	DECQ         11976(AX)
 	PREFETCHT0   (CX)(BX*8)
 	PREFETCHT0   64(CX)(BX*8)
@@ -6473,7 +9281,7 @@ pop169:
 	XORL         SI, SI
 	MOVQ         2656(DI), R8
 
-box178:
+box270:
 	TZCNTQ       R8, R9
 	ANDL         $-16, R9
 	VMOVUPS      2304(DI)(R9*4), Z8
@@ -6509,12 +9317,12 @@ box178:
 	MOVQ         $-65536, R10
 	SHLXQ        R9, R10, R10
 	ANDQ         R10, R8
-	JNE          box178
+	JNE          box270
 	ANDQ         2656(DI), SI
 	TESTL        $0x00000002, BX
-	JNE          instance173
+	JNE          instance265
 	TESTQ        SI, SI
-	JEQ          pop169
+	JEQ          pop261
 	ANDL         $-8, BX
 	LEAQ         (CX)(BX*8), BX
 	MOVL         11848(AX), DI
@@ -6566,10 +9374,10 @@ box178:
 	KANDNW       K1, K2, K1
 	KMOVW        K1, DI
 	TESTL        DI, DI
-	JEQ          pop169
+	JEQ          pop261
 	MOVQ         $+0, 11992(AX)
 
-triangle179:
+triangle271:
 	TZCNTL       DI, R8
 	MOVL         192(BX)(R8*4), R8
 	MOVL         R8, R9
@@ -6613,7 +9421,7 @@ triangle179:
 	VMOVUPS      Z0, 11584(AX)
 	MOVQ         SI, R8
 
-rays181:
+rays273:
 	TZCNTQ       R8, R9
 	ANDL         $-16, R9
 	VMOVUPS      9536(AX)(R9*4), Z0
@@ -6656,7 +9464,7 @@ rays181:
 	KORW         K2, K1, K1
 	KMOVW        K1, R11
 	TESTL        R11, R10
-	JEQ          missed182
+	JEQ          missed274
 	VMULPS       Z11, Z1, Z5
 	VMOVUPS      Z5, Z6
 	VFMSUB231PS  Z11, Z1, Z6
@@ -6699,41 +9507,41 @@ rays181:
 	SHLXQ        R9, R10, R10
 	ORQ          R10, 11992(AX)
 
-missed182:
+missed274:
 	MOVQ  $-65536, R10
 	SHLXQ R9, R10, R10
 	ANDQ  R10, R8
-	JNE   rays181
+	JNE   rays273
 	MOVQ  11992(AX), R8
 	ANDNQ SI, R8, SI
-	JEQ   leafDone180
+	JEQ   leafDone272
 	BLSRL DI, DI
-	JNE   triangle179
+	JNE   triangle271
 
-leafDone180:
+leafDone272:
 	MOVQ  11992(AX), BX
 	TESTQ BX, BX
-	JEQ   pop169
+	JEQ   pop261
 	NOTQ  BX
 	ANDQ  BX, 5024(AX)
-	JEQ   done171
+	JEQ   done263
 	ANDQ  BX, 7712(AX)
-	JNE   alive183
+	JNE   alive275
 	MOVL  $-1, 7720(AX)
 
-alive183:
-	JMP pop169
+alive275:
+	JMP pop261
 
-instance173:
+instance265:
 	ANDQ         11984(AX), SI
 	MOVQ         $-1, 11984(AX)
-	JEQ          pop169
+	JEQ          pop261
 	MOVL         BX, DI
 	ANDL         $-8, DI
 	LEAQ         (CX)(DI*8), DI
 	MOVL         44(DI), BX
 	TESTL        BX, 12000(AX)
-	JEQ          pop169
+	JEQ          pop261
 	MOVL         12(DI), BX
 	PREFETCHT0   (CX)(BX*8)
 	PREFETCHT0   64(CX)(BX*8)
@@ -6756,7 +9564,7 @@ instance173:
 	VBROADCASTSS 40(DI), Z10
 	MOVQ         SI, R8
 
-transform184:
+transform276:
 	TZCNTQ       R8, R9
 	ANDL         $-16, R9
 	VBROADCASTSS 48(DI), Z11
@@ -6795,7 +9603,7 @@ transform184:
 	MOVQ         $-65536, R10
 	SHLXQ        R9, R10, R10
 	ANDQ         R10, R8
-	JNE          transform184
+	JNE          transform276
 	TZCNTQ       SI, DI
 	VMOVSS       5824(AX)(DI*4), X0
 	VINSERTPS    $0x10, 6080(AX)(DI*4), X0, X0
@@ -6831,7 +9639,7 @@ transform184:
 	XORL         R11, R11
 	MOVQ         SI, R12
 
-shear185:
+shear277:
 	TZCNTQ       R12, R13
 	ANDL         $-16, R13
 	VMOVUPS      5824(AX)(R13*4), Z0
@@ -6900,19 +9708,19 @@ shear185:
 	MOVQ         $-65536, R14
 	SHLXQ        R13, R14, R14
 	ANDQ         R14, R12
-	JNE          shear185
+	JNE          shear277
 	ANDQ         SI, R11
 	BLSIQ        SI, R8
 	ORQ          R8, R11
 	MOVQ         R11, 7712(AX)
 	XORQ         R11, SI
-	JEQ          whole186
+	JEQ          whole278
 	MOVQ         SI, 11984(AX)
 	MOVQ         11928(AX), SI
 	MOVL         $0x00000000, (SI)(DX*1)
 	ADDQ         $0x04, DX
 
-whole186:
+whole278:
 	VMOVUPS 192(AX), Z0
 	VMOVUPS Z0, 7360(AX)
 	VMOVUPS Z0, 7424(AX)
@@ -6928,7 +9736,7 @@ whole186:
 	VXORPS  (AX), Z8, Z9
 	MOVQ    7712(AX), SI
 
-extent187:
+extent279:
 	TZCNTQ        SI, R8
 	ANDL          $-16, R8
 	SHRXQ         R8, 7712(AX), R9
@@ -6953,7 +9761,7 @@ extent187:
 	MOVQ          $-65536, R9
 	SHLXQ         R8, R9, R9
 	ANDQ          R9, SI
-	JNE           extent187
+	JNE           extent279
 	VUNPCKLPS     Z2, Z0, Z10
 	VUNPCKHPS     Z2, Z0, Z0
 	VMINPS        Z0, Z10, Z0
@@ -6990,7 +9798,7 @@ extent187:
 	VXORPS        (AX), Z10, Z11
 	MOVQ          7712(AX), SI
 
-extent188:
+extent280:
 	TZCNTQ        SI, R8
 	ANDL          $-16, R8
 	SHRXQ         R8, 7712(AX), R9
@@ -7012,7 +9820,7 @@ extent188:
 	MOVQ          $-65536, R9
 	SHLXQ         R8, R9, R9
 	ANDQ          R9, SI
-	JNE           extent188
+	JNE           extent280
 	VUNPCKLPS     Z6, Z2, Z12
 	VUNPCKHPS     Z6, Z2, Z2
 	VMINPS        Z2, Z12, Z2
@@ -7117,16 +9925,16 @@ extent188:
 	VMOVUPS       X1, 11808(AX)
 	VMOVUPS       X2, 11792(AX)
 	VMOVUPS       X0, 11824(AX)
-	JMP           descend170
+	JMP           descend262
 
-done171:
+done263:
 	XORL AX, AX
 	INCL AX
 	MOVB AL, ret+8(FP)
 	VZEROUPPER
 	RET
 
-giveUp172:
+giveUp264:
 	XORL AX, AX
 	MOVB AL, ret+8(FP)
 	VZEROUPPER

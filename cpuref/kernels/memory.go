@@ -10,9 +10,22 @@ import (
 	"example.com/rtbench/cpuref/wide"
 )
 
-// slots is how many rays a wave has in flight: enough to hide a cache miss,
-// few enough for their state and prefetched records to stay in the L1 cache.
-var Slots = 64
+// Tuning, measured with AVX2. No setting can change an answer.
+const (
+	// slots is how many rays a wave has in flight: enough to hide a cache miss,
+	// few enough for their state and prefetched records to stay in the L1 cache.
+	slots = 40
+	// enough is how many rays must wait for a leaf or an instance before their
+	// loop is worth its mispredicted end.
+	enough = slots / 4
+
+	// A packet traces rays together if there are minRays whose directions differ
+	// by under angle and whose origins by under reach times the tree's grain. It
+	// leaves them to the wave once it has cost about what that would.
+	minRays      = 6
+	angle, reach = 0.1, 0.3
+	stepsPerRay  = 16
+)
 
 // aligned returns n bytes that start on a cache line.
 func aligned(n int) unsafe.Pointer {
@@ -53,16 +66,22 @@ func newCommon(t *wide.Tree) state.Common {
 
 // stackBytes is the size of a stack that no ray can overflow. A push stores a
 // whole vector, whatever it keeps of it.
-func stackBytes(t *wide.Tree) int { return (4*(1+t.Stack+t.Width) + 63) &^ 63 }
+func stackBytes(t *wide.Tree) int { return (4*(1+t.Stack+2*state.ListLength+t.Width) + 63) &^ 63 }
 
-// newWave returns the wave kernel's state. Like the packet's, it is large
-// enough for Go to start it on a page, which aligns its vectors.
+// large makes Go start an object on a page, which keeps its vectors within cache lines.
+type large [32 << 10]byte
+
+// newWave returns the wave kernel's state, and the offsets of its slots.
 func newWave(t *wide.Tree) (w *state.Wave, idle []uint32) {
 	stack, head := stackBytes(t), int(unsafe.Sizeof(state.Slot{}))
 	stride := (head + 2*stack) | 64 // an odd number of lines spreads slots over the cache's sets
-	w = &state.Wave{Common: newCommon(t), Slots: aligned(Slots*stride + stack), SlotCount: uint64(Slots)}
+	w = &new(struct {
+		state.Wave
+		_ large
+	}).Wave
+	w.Common, w.Slots, w.Enough = newCommon(t), aligned(slots*stride+stack), enough
 	w.Keys = unsafe.Add(w.Slots, stack)
-	for i := range Slots {
+	for i := range slots {
 		idle = append(idle, uint32(i*stride))
 		*(*wide.Ref)(unsafe.Add(w.Slots, i*stride+head)) = wide.KindDone
 	}
@@ -70,18 +89,13 @@ func newWave(t *wide.Tree) (w *state.Wave, idle []uint32) {
 }
 
 func newPacket(t *wide.Tree) *state.Packet {
-	big := &struct {
+	big := new(struct {
 		state.Packet
-		_ [32 << 10]byte
-	}{}
+		_ large
+	})
 	big.Packet = state.Packet{
 		Common: newCommon(t), Stack: aligned(stackBytes(t)), Keys: aligned(stackBytes(t)),
-		MinRays: uint64(MinRays), StepsPerRay: uint64(StepsPerRay), Angle: Angle, Reach: t.Grain * Reach,
+		MinRays: minRays, StepsPerRay: stepsPerRay, Angle: angle, Reach: t.Grain * reach,
 	}
 	return &big.Packet
 }
-
-var (
-	MinRays, StepsPerRay = 12, 32
-	Angle, Reach = float32(0.06), float32(1)
-)

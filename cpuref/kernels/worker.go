@@ -3,6 +3,7 @@ package kernels
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"example.com/rtbench/cpuref/kernels/state"
@@ -12,21 +13,22 @@ import (
 
 // Batch is the most rays that one call of Trace takes. A wave runs partly
 // empty at the end of each, so it should not be much smaller.
-const Batch = 4096
+const Batch = state.Batch
 
 // Worker traces rays on one thread.
 type Worker struct {
 	kernel Kernel
 	single single
 	wave   *state.Wave
+	cutter cutter
 	idle   []uint32
 	packet *state.Packet
 	list   []uint32 // the rays left for the wave
 }
 
 // NewWorker returns a worker for a scene whose tree has the kernel's width.
-func (k Kernel) NewWorker(s *Scene) *Worker {
-	w := &Worker{kernel: k, single: single{Scene: s}}
+func (k Kernel) NewWorker(s *Scene, number int) *Worker {
+	w := &Worker{kernel: k, single: single{Scene: s}, cutter: cutter{tree: s.Tree, scratch: s.Tree.Scratch[number]}}
 	if k.load != nil {
 		w.wave, w.idle = newWave(s.Tree)
 		w.packet, w.list = newPacket(s.Tree), make([]uint32, 0, Batch)
@@ -103,7 +105,7 @@ func alike(rays []scenes.Ray, controls []scenes.Control) bool {
 	}
 	for _, i := range [...]int{2, 30, 60} {
 		a, b := &rays[i].Direction, &rays[i+1].Direction
-		if gap := [3]float32{a[0] - b[0], a[1] - b[1], a[2] - b[2]}; largest(&gap) < largest(a)*Angle/2 {
+		if gap := [3]float32{a[0] - b[0], a[1] - b[1], a[2] - b[2]}; largest(&gap) < largest(a)*angle/2 {
 			return true
 		}
 	}
@@ -126,7 +128,7 @@ func (w *Worker) tracePacket(set *scenes.RaySet, lo int, todo uint64, hits []sce
 	w.kernel.load(raw)
 	var done uint64
 	p.Todo = todo
-	for failures := 0; failures < tries && bits.OnesCount64(p.Todo) >= MinRays; p.Todo &^= p.Cluster {
+	for failures := 0; failures < tries && bits.OnesCount64(p.Todo) >= minRays; p.Todo &^= p.Cluster {
 		if w.kernel.packet[query(set)](raw) {
 			done |= p.Cluster
 		} else {
@@ -134,25 +136,36 @@ func (w *Worker) tracePacket(set *scenes.RaySet, lo int, todo uint64, hits []sce
 		}
 	}
 
+	// The wave overwrites whatever is written here for the other rays.
 	out, infinity := (*[state.PacketRays]scenes.Hit)(hits[lo:]), math.Float32bits(scenes.Miss().T)
-	for left := done; left != 0; left &= left - 1 {
-		i := bits.TrailingZeros64(left) % state.PacketRays
+	for i := 0; i < len(out) && done != 0; i++ {
 		miss, h := uint32(int32(p.ID[i])>>31), &out[i]
-		if set.Occlusion {
+		switch {
+		case todo>>i&1 == 0:
+		case set.Occlusion:
 			h.T = math.Float32frombits(infinity & miss)
-			continue
+		default:
+			h.T, h.U, h.V = math.Float32frombits(math.Float32bits(p.TMax[i])&^miss|infinity&miss), p.V[i], p.W[i]
+			h.Instance, h.Geometry, h.Primitive = p.Instance[i], miss, p.ID[i]
 		}
-		h.T, h.U, h.V = math.Float32frombits(math.Float32bits(p.TMax[i])&^miss|infinity&miss), p.V[i], p.W[i]
-		h.Instance, h.Geometry, h.Primitive = p.Instance[i], miss, p.ID[i]
 	}
 	return todo &^ done
 }
 
 func (w *Worker) traceWave(set *scenes.RaySet, hits []scenes.Hit) {
 	v := w.wave
+	w.cutter.reset()
+	for first := 0; first < len(w.list); {
+		group := int(w.list[first]) / state.CutRays
+		n, _ := slices.BinarySearch(w.list[first:], uint32(group+1)*state.CutRays)
+		if v.Cuts[group] = (state.Cut{First: v.Root}); n >= state.CutRays/2 {
+			v.Cuts[group] = w.cutter.cut(set.Rays[group*state.CutRays : min((group+1)*state.CutRays, len(set.Rays))])
+		}
+		first += n
+	}
 	v.Rays, v.Controls, v.Hits = unsafe.Pointer(&set.Rays[0]), unsafe.Pointer(&set.Controls[0]), unsafe.Pointer(&hits[0])
 	v.ControlStride = uint64(min(len(set.Controls)-1, 1)) * uint64(unsafe.Sizeof(set.Controls[0]))
 	v.List, v.Next, v.End = unsafe.Pointer(&w.list[0]), 0, uint64(len(w.list))
-	copy(v.QueueSlots[wide.KindDone][:], w.idle)
+	v.Lengths[wide.KindDone] = uint64(copy(v.QueueSlots[wide.KindDone][:], w.idle))
 	w.kernel.wave[query(set)]((*byte)(unsafe.Pointer(v)))
 }

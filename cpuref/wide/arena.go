@@ -70,7 +70,9 @@ func (a *arena) refill(c *cursor) bool {
 		a.err = commit(a.words[a.used : a.used+chunkWords])
 	}
 	if a.err != nil {
-		c.spare = make([]uint32, NodeVectors*16)
+		if c.spare == nil {
+			c.spare = make([]uint32, chunkWords)
+		}
 		return false
 	}
 	c.next, c.end = a.used, a.used+chunkWords

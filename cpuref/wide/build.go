@@ -21,7 +21,7 @@ func Build(tlas *scenes.TLAS, width int, pool *parallel.Pool) (*Tree, error) {
 	// At worst each triangle and instance has a leaf and a node to itself;
 	// the end of each chunk and of each thread's last chunk goes unused.
 	worst := (triangles + len(tlas.Instances) + 1) * (NodeVectors + LeafVectors) * width
-	a, err := newArena(worst + worst/64 + (pool.Workers()+1)*chunkWords)
+	a, err := newArena(worst + worst/64 + (2*pool.Workers()+1)*chunkWords)
 	if err != nil {
 		return nil, err
 	}
@@ -35,6 +35,10 @@ func Build(tlas *scenes.TLAS, width int, pool *parallel.Pool) (*Tree, error) {
 		l.HighIDs = make([]uint8, len(a.words)/4)
 	}
 	bvh.BuildScene(tlas, pool, l)
+	for range pool.Workers() {
+		ref, _ := a.alloc(&cursor{}, ScratchWords)
+		l.Scratch = append(l.Scratch, ref)
+	}
 	if a.err != nil {
 		return nil, errors.Join(a.err, a.release())
 	}
@@ -62,7 +66,7 @@ type subtree struct {
 	stack int // the most references pending while it is traversed
 }
 
-func (l *layout) Shape() bvh.Shape { return bvh.Shape{Width: l.Width, LeafFloor: l.Width / 2} }
+func (l *layout) Shape() bvh.Shape { return bvh.Shape{Width: l.Width, LeafFloor: l.Width * 5 / 8} }
 
 func (l *layout) Leaves(m *bvh.Mesh) bvh.Leaves {
 	return func(worker, _ int, prims []bvh.Box) (uint32, bool) {

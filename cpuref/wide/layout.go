@@ -59,10 +59,10 @@ type Instance struct {
 	Z     [3]float32
 	Mask  uint32
 	T     [3]float32
-	_     uint32
+	List  Ref // only in a kernel's scratch copy: what a ray tests in place of Root
 }
 
-// Tree is a built scene. It is read-only and safe for concurrent use.
+// Tree is a built scene. But for Scratch it is read-only, and so safe for concurrent use.
 type Tree struct {
 	Width int
 	Words []uint32 // the arena
@@ -75,15 +75,22 @@ type Tree struct {
 	// Grain is the typical world-space size of an instance.
 	Grain float32
 
+	// Scratch has ScratchWords of the arena for each thread that built the tree.
+	// Kernels write records of their own there.
+	Scratch []Ref
+
 	arena *arena
 }
+
+// ScratchWords is the size of each of Tree.Scratch.
+const ScratchWords = chunkWords
 
 // Offset returns the index in Tree.Words of a record's first word.
 func Offset(r Ref) int { return int(r&^TagMask) * 2 }
 
 // Bytes returns the memory that the tree occupies.
 func (t *Tree) Bytes() int64 {
-	bytes := int64(len(t.Words)) * 4
+	bytes := int64(len(t.Words)-len(t.Scratch)*ScratchWords) * 4
 	if t.HighIDs != nil {
 		bytes += int64(len(t.Words)) / 4
 	}

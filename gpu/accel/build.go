@@ -141,7 +141,9 @@ func (b *builder) run(batch []job) error {
 	}
 	b.Scratch = max(b.Scratch, scratchBytes)
 
-	err := b.timed(func(commands vk.CommandBuffer) { vk.CmdBuildAccelerationStructuresKHR(commands, uint32(n), &infos[0], &ranges[0]) })
+	err := b.timed(func(commands vk.CommandBuffer) {
+		vk.CmdBuildAccelerationStructuresKHR(commands, uint32(n), &infos[0], &ranges[0])
+	})
 	if err == nil && b.compact {
 		err = b.shrink(batch, handles)
 	}
@@ -192,9 +194,9 @@ func (b *builder) shrink(batch []job, built []vk.AccelerationStructureKHR) error
 
 // Instance is VkAccelerationStructureInstanceKHR, whose bit fields Go lacks.
 type Instance struct {
-	Transform         scenes.Transform
-	IndexAndMask      uint32
-	HitGroupAndFlags  uint32
+	Transform             scenes.Transform
+	IndexAndMask          uint32
+	HitGroupAndFlags      uint32
 	AccelerationStructure uint64 // 0 makes the instance inactive
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"example.com/rtbench/gpu/device"
 	"example.com/rtbench/gpu/vk"
-	"example.com/rtbench/scenes/backend"
 	"example.com/rtbench/scenes"
+	"example.com/rtbench/scenes/backend"
 )
 
 // Scene is a TLAS on a device: its build inputs, and the structures last built.
@@ -46,7 +46,7 @@ func Load(d *device.Device, tlas *scenes.TLAS) (*Scene, error) {
 func (s *Scene) upload(b *scenes.BLAS, in *input) error {
 	*in = input{level: vk.AccelerationStructureTypeBottomLevelKHR, primitives: b.TriangleCount()}
 	if limits := s.device.Structures; uint64(len(b.Geometries)) > limits.MaxGeometryCount || uint64(in.primitives) > limits.MaxPrimitiveCount {
-		return fmt.Errorf("%w: a BLAS has %d geometries and %d triangles, and the limits are %d and %d", backend.ErrTooBig, 
+		return fmt.Errorf("%w: a BLAS has %d geometries and %d triangles, and the limits are %d and %d", backend.ErrTooBig,
 			len(b.Geometries), in.primitives, limits.MaxGeometryCount, limits.MaxPrimitiveCount)
 	}
 	if in.primitives == 0 {

@@ -16,7 +16,9 @@ type Span struct {
 }
 
 // Slice returns part of a span.
-func (s Span) Slice(offset, size uint64) Span { return Span{s.Buffer, s.Offset + offset, size, s.Address + offset} }
+func (s Span) Slice(offset, size uint64) Span {
+	return Span{s.Buffer, s.Offset + offset, size, s.Address + offset}
+}
 
 // block is a buffer with an allocation to itself.
 type block struct {

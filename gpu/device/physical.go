@@ -79,7 +79,9 @@ func (p *Physical) linkIf(extension string, chain *unsafe.Pointer, structure uns
 	}
 }
 
-func uuid(b [16]byte) string { return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]) }
+func uuid(b [16]byte) string {
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
 
 func (p *Physical) query() error {
 	var basic vk.PhysicalDeviceProperties

@@ -1,9 +1,9 @@
 package quantized
 
 import (
-"math"
+	"math"
 
-"example.com/rtbench/cpuref/bvh"
+	"example.com/rtbench/cpuref/bvh"
 )
 
 // wide4 keeps a node's children, inner or not, side by side. A reference is

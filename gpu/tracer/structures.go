@@ -10,6 +10,7 @@ import (
 	"example.com/rtbench/gpu/quantized"
 	"example.com/rtbench/scenes"
 	"example.com/rtbench/scenes/backend"
+	"example.com/rtbench/scenes/geom"
 	"example.com/rtbench/scenes/parallel"
 )
 
@@ -18,6 +19,7 @@ type driver struct {
 	device *device.Device
 	need   device.Need
 	scene  *accel.Scene
+	warm   bool
 }
 
 func (d *driver) load(tlas *scenes.TLAS) (err error) {
@@ -27,7 +29,33 @@ func (d *driver) load(tlas *scenes.TLAS) (err error) {
 }
 
 func (d *driver) build(options backend.BuildOptions) (backend.BuildStats, error) {
+	if !d.warm {
+		if err := warmUp(d.device, options); err != nil {
+			return backend.BuildStats{}, err
+		}
+		d.warm = true
+	}
 	return d.scene.Build(options)
+}
+
+// warmUp builds a tiny scene. Drivers compile their builders on first use, which
+// can take seconds and is no part of a build.
+func warmUp(d *device.Device, options backend.BuildOptions) error {
+	var strip scenes.Geometry
+	for i := range uint32(64) {
+		strip.Vertices = append(strip.Vertices, [3]float32{float32(i), float32(i % 2), 0})
+		strip.Triangles = append(strip.Triangles, [3]uint32{i, (i + 1) % 64, (i + 2) % 64})
+	}
+	scene, err := accel.Load(d, &scenes.TLAS{
+		BLASes:    []*scenes.BLAS{{Geometries: []scenes.Geometry{strip}}},
+		Instances: slices.Repeat([]scenes.Instance{scenes.Place(0, geom.Identity())}, 8),
+	})
+	if err != nil {
+		return err
+	}
+	defer scene.Free()
+	_, err = scene.Build(options)
+	return err
 }
 
 func (d *driver) kernel() kernel {

@@ -114,4 +114,6 @@ func (t *Tracer) Close() error {
 	return t.device.Close()
 }
 
-func pushBytes(p *shaders.Push) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p)) }
+func pushBytes(p *shaders.Push) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p))
+}

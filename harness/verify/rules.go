@@ -29,7 +29,9 @@ type ruling struct {
 	reason   func() string
 }
 
-func wrong(reason string) ruling { return ruling{class: Wrong, reason: func() string { return reason }} }
+func wrong(reason string) ruling {
+	return ruling{class: Wrong, reason: func() string { return reason }}
+}
 
 func name(h scenes.Hit) string {
 	return fmt.Sprintf("instance %d, geometry %d, primitive %d", h.Instance, h.Geometry, h.Primitive)
@@ -93,7 +95,9 @@ func slack(r *oracle.Ray, m *oracle.Meeting) float64 {
 
 // admitted reports whether a right tracer may accept a triangle. One that is
 // seen edge-on may be taken to face either way.
-func admitted(m *oracle.Meeting) bool { return m.Accepted || m.Turned && m.Width <= scenes.Tolerance*m.Unit }
+func admitted(m *oracle.Meeting) bool {
+	return m.Accepted || m.Turned && m.Width <= scenes.Tolerance*m.Unit
+}
 
 // measure checks a reported hit against the triangle that it names.
 func measure(o *oracle.Oracle, r *oracle.Ray, got *scenes.Hit, m *oracle.Meeting) ruling {

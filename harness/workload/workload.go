@@ -47,7 +47,7 @@ func (s Settings) Validate() error {
 type Source struct {
 	Settings
 	tlas    *scenes.TLAS
-	tracer *cpuref.Tracer
+	tracer  *cpuref.Tracer
 	camera  func() scenes.Camera
 	bounds  func() geom.Box
 	primary func() *scenes.RaySet

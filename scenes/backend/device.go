@@ -18,8 +18,8 @@ type Device struct {
 	MemoryBytes   int64    `json:"memory_bytes"` // the largest device-local heap
 	Layers        []string `json:"active_layers"`
 	// Backends can run here; Lacks says, for each other one, why it cannot.
-	Backends []string `json:"backends"`
-	Lacks map[string]string `json:"lacks"`
+	Backends []string          `json:"backends"`
+	Lacks    map[string]string `json:"lacks"`
 }
 
 // Software reports whether the device is a CPU posing as a GPU.

@@ -140,7 +140,9 @@ func (m *mesh) leaves(centre, radii geom.Vec, count int, size float64) {
 }
 
 // stand returns the frame at p that is turned about the y axis.
-func stand(p geom.Vec, angle float64) geom.Affine { return geom.Translation(p).Mul(geom.Rotation(up, angle)) }
+func stand(p geom.Vec, angle float64) geom.Affine {
+	return geom.Translation(p).Mul(geom.Rotation(up, angle))
+}
 
 // quarters returns n right angles.
 func quarters(n int) float64 { return mul(math.Pi/2, float64(n)) }

@@ -80,4 +80,6 @@ func (m *Affine) Condition() float64 {
 func (m *Affine) abs() Affine { return Affine{X: m.X.Abs(), Y: m.Y.Abs(), Z: m.Z.Abs()} }
 
 // Triangle returns a mapped triangle.
-func (m *Affine) Triangle(t *Triangle) Triangle { return Triangle{m.Point(t.A), m.Point(t.B), m.Point(t.C)} }
+func (m *Affine) Triangle(t *Triangle) Triangle {
+	return Triangle{m.Point(t.A), m.Point(t.B), m.Point(t.C)}
+}

@@ -37,7 +37,9 @@ func (f *file) floats(i int, kind string) ([]float32, error) {
 }
 
 // integers is floats for an accessor of unsigned integers.
-func (f *file) integers(i int, kind string) ([]uint32, error) { return f.words(accessorKey{i, kind, true}) }
+func (f *file) integers(i int, kind string) ([]uint32, error) {
+	return f.words(accessorKey{i, kind, true})
+}
 
 // triples views an array as one of vertices or triangles.
 func triples[T float32 | uint32](s []T) [][3]T {

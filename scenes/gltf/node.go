@@ -9,7 +9,9 @@ import (
 	"example.com/rtbench/scenes/geom"
 )
 
-func vector[T float32 | float64](s []T) geom.Vec { return geom.V(float64(s[0]), float64(s[1]), float64(s[2])) }
+func vector[T float32 | float64](s []T) geom.Vec {
+	return geom.V(float64(s[0]), float64(s[1]), float64(s[2]))
+}
 
 func matrix[T float32 | float64](s []T) geom.Affine {
 	return geom.Affine{X: vector(s), Y: vector(s[4:]), Z: vector(s[8:]), T: vector(s[12:])}

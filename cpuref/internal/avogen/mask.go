@@ -104,17 +104,15 @@ func (k *kernel) fromBits(r gp) mask {
 	return k.equalInt(k.and(k.splat(r), laneBits), laneBits)
 }
 
-// compressor returns a function that moves the lanes where m holds, whose bits
-// are given too, to the front of a vector.
-func (k *kernel) compressor(m mask, bits gp) func(Op) vec {
+// compressor returns a function that moves the lanes whose bits are set to the
+// front of a vector.
+func (k *kernel) compressor(bits gp) func(Op) vec {
 	if k.lanes == avx512 {
+		m := k.fromBits(bits)
 		return func(a Op) vec {
-			if IsMem(a) {
-				a = k.load(a)
-			}
-			// Merging into a copy avoids a false dependency on Zen 4 and 5.
+			// Merging in place avoids the zeroing form's false dependency on Zen 4 and 5.
 			out := k.load(a)
-			VCOMPRESSPS(a, m.Register, out)
+			VCOMPRESSPS(out, m.Register, out)
 			return out
 		}
 	}

@@ -136,16 +136,17 @@ func (k *packetKernel) node() {
 		lane := func(offset uintptr) vec { return k.broadcast(at(s, offset).Offset(4 * axis)) }
 		return lane(unsafe.Offsetof(space.NearRcp)), lane(unsafe.Offsetof(space.Near)), lane(unsafe.Offsetof(space.FarRcp)), lane(unsafe.Offsetof(space.Far))
 	})
-	var order vec
+	order := k.load(k.constant(tables.Lanes))
+	if !k.occlusion {
+		order = k.and(k.order(node, octantAt.Offset(int(unsafe.Offsetof(octant.Shift)))), k.broadcast(k.constant(tables.Lanes).Offset(k.bytes()-4)))
+	}
 	var bits gp
 	if k.occlusion {
-		hit := k.overlaps(enter, leave)
-		bits = k.bits(hit)
-		order = k.compressor(hit, bits)(k.constant(tables.Lanes))
+		bits = k.bits(k.overlaps(enter, leave))
 	} else {
-		order, bits = k.ordered(node, octantAt.Offset(int(unsafe.Offsetof(octant.Shift))), enter, leave)
-		order = k.and(order, k.broadcast(k.constant(tables.Lanes).Offset(k.bytes()-4)))
+		bits = k.bits(k.overlapsIn(order, enter, leave))
 	}
+	order = k.compressor(bits)(order)
 	first := masked32(k.ref, ^uint32(wide.TagMask))
 	ADDL(first.As32(), first.As32())
 	VMOVUPS(k.addInt(order, k.splat(first)), k.stack(unsafe.Offsetof(packet.Stack)))

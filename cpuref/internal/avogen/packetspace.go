@@ -25,7 +25,9 @@ func leader(first Mem, set Op) vec {
 	return v
 }
 
-func (k *packetKernel) bounds(i int) Mem { return k.field(unsafe.Offsetof(packet.Bounds)).Offset(16 * i) }
+func (k *packetKernel) bounds(i int) Mem {
+	return k.field(unsafe.Offsetof(packet.Bounds)).Offset(16 * i)
+}
 
 // enterWorld picks the rays to trace and sets up world space for them.
 func (k *packetKernel) enterWorld(giveUp LabelRef) {

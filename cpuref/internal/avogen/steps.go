@@ -96,18 +96,17 @@ func (k *kernel) slabs(node gp, planes Mem, tmin, tmax vec, nearAndFar func(axis
 // overlaps returns the lanes in which enter <= leave.
 func (k *kernel) overlaps(enter, leave vec) mask { return k.compare(enter, lessEqual, leave) }
 
-// ordered returns the lanes of the children that are hit, farthest first, and
-// a bit for each.
-func (k *kernel) ordered(node gp, shift Mem, enter, leave vec) (children vec, bits gp) {
-	order := k.shiftEach(k.load(k.vector(node, wide.NodeOrder)), k.broadcast(shift))
-	var hit mask
+// order returns the lanes of a node's children, farthest first. Higher bits are not cleared.
+func (k *kernel) order(node gp, shift Mem) vec {
+	return k.shiftEach(k.load(k.vector(node, wide.NodeOrder)), k.broadcast(shift))
+}
+
+// overlapsIn is overlaps with its lanes in an order.
+func (k *kernel) overlapsIn(order, enter, leave vec) mask {
 	if k.lanes == avx512 {
-		hit = k.overlaps(k.permute(order, enter), k.permute(order, leave))
-	} else {
-		hit = mask{k.permute(order, k.overlaps(enter, leave).Register)}
+		return k.overlaps(k.permute(order, enter), k.permute(order, leave))
 	}
-	bits = k.bits(hit)
-	return k.compressor(hit, bits)(order), bits
+	return mask{k.permute(order, k.overlaps(enter, leave).Register)}
 }
 
 // point is a vertex in the space where the ray is the z axis.

@@ -25,58 +25,120 @@ var (
 type waveKernel struct {
 	*kernel
 	slots, keys gp
-	tails       gp // 16 bits for each queue: the index of its first free entry
 }
-
-const emptyTails = state.MaxSlots<<16 | 2*state.MaxSlots<<32 | 3*state.MaxSlots<<48
 
 func emitWave(name string, w lanes, occlusion bool) {
 	k := waveKernel{kernel: begin(name, "wave", w, occlusion, "")}
 	k.slots, k.keys = load64(k.field(unsafe.Offsetof(wave.Slots))), load64(k.field(unsafe.Offsetof(wave.Keys)))
-	k.tails = load64(U64(emptyTails))
-	idle := load64(k.field(unsafe.Offsetof(wave.SlotCount)))
-	ADDQ(I32(wide.KindDone*state.MaxSlots), idle)
-	k.refill(idle)
+	k.refill(k.take(wide.KindDone))
 
 	round := label("round")
 	here(round)
-	k.stage("node", wide.KindNode, func(end gp) { k.each("node", wide.KindNode, end, k.node) })
-	k.stage("leaf", wide.KindLeaf, k.leaves)
-	k.stage("instance", wide.KindInstance, func(end gp) { k.each("instance", wide.KindInstance, end, k.instance) })
-	done := k.take(wide.KindDone)
-	k.each("finish", wide.KindDone, done, k.finish)
-	k.refill(done)
-	CMPQ(k.tails, load64(U64(emptyTails)))
+	k.stage(wide.KindNode, k.nodes)
+	k.stage(wide.KindLeaf, func(end gp) {
+		k.leaves(end)
+		k.route(wide.KindLeaf, end)
+	})
+	k.stage(wide.KindInstance, func(end gp) {
+		listed := zero64()
+		k.each("instance", wide.KindInstance, end, func(e entry) { k.instance(e, listed) })
+		k.lists(wide.KindInstance, object, listed)
+		k.route(wide.KindInstance, end)
+	})
+	k.stage(wide.KindDone, func(end gp) {
+		k.each("finish", wide.KindDone, end, k.finish)
+		k.refill(end)
+	})
+	waiting := load64(k.length(0))
+	for kind := 1; kind <= wide.KindMask; kind++ {
+		ORQ(k.length(kind), waiting)
+	}
 	JNE(round)
 	end()
 }
 
 func (k *waveKernel) field(offset uintptr) Mem { return at(k.state, offset) }
 
-// take empties a queue and returns where its entries end.
-func (k *waveKernel) take(kind int) gp {
-	tail := GP64()
-	RORXQ(U8(16*kind), k.tails, tail)
-	MOVWLZX(tail.As16(), tail.As32())
-	count := address(Mem{Base: tail, Disp: -kind * state.MaxSlots})
-	SHLQ(U8(16*kind), count)
-	SUBQ(count, k.tails)
-	return tail
+func (k *waveKernel) length(kind int) Mem {
+	return k.field(unsafe.Offsetof(wave.Lengths)).Offset(8 * kind)
 }
 
-// entry is a place in the queues.
+// queue returns the i-th of a queue's slots or references.
+func (k *waveKernel) queue(array uintptr, kind int, i gp) Mem {
+	return k.field(array).Offset(kind*int(unsafe.Sizeof(wave.QueueRefs[0]))).Idx(i, 4)
+}
+
+// take empties a queue and returns the length that it had.
+func (k *waveKernel) take(kind int) gp {
+	n := load64(k.length(kind))
+	MOVQ(I32(0), k.length(kind))
+	return n
+}
+
+// stage works off a queue if that is worth a loop: it is long, or longer than
+// the node queue.
+func (k *waveKernel) stage(kind int, work func(end gp)) {
+	skip, enough := label("skip"), zero64()
+	if kind != wide.KindNode {
+		MOVQ(k.length(wide.KindNode), enough)
+		CMPQ(enough, k.field(unsafe.Offsetof(wave.Enough)))
+		CMOVQGT(k.field(unsafe.Offsetof(wave.Enough)), enough)
+	}
+	CMPQ(k.length(kind), enough)
+	JLE(skip)
+	work(k.take(kind))
+	here(skip)
+}
+
+// route moves each entry of a queue to the queue for its reference. It works in
+// place, since its writes never overtake its reads.
+func (k *waveKernel) route(from int, end gp) {
+	var lengths [wide.KindMask + 1]gp
+	for kind := range lengths {
+		lengths[kind] = load64(k.length(kind))
+	}
+	i, arrays := zero64(), []uintptr{unsafe.Offsetof(wave.QueueSlots), unsafe.Offsetof(wave.QueueRefs)}
+	number := func(n int) vec { return k.broadcast(k.constant(tables.Lanes).Offset(4 * n)) }
+	forRange("route", i, end, int(k.lanes), func() {
+		entries := []vec{k.load(k.queue(arrays[0], from, i)), k.load(k.queue(arrays[1], from, i))}
+		kinds, left := k.and(entries[1], number(wide.KindMask)), load64(end)
+		SUBQ(i, left)
+		for kind, length := range lengths {
+			bits := k.bits(k.equalInt(kinds, number(kind)))
+			BZHIQ(left, bits, bits)
+			compress := k.compressor(bits)
+			for a, array := range arrays {
+				VMOVUPS(compress(entries[a]), k.queue(array, kind, length))
+			}
+			POPCNTL(bits.As32(), bits.As32())
+			ADDQ(bits, length)
+		}
+	})
+	for kind, length := range lengths {
+		MOVQ(length, k.length(kind))
+	}
+}
+
+// entry is a place in a queue.
 type entry struct {
 	*waveKernel
+	kind        int
 	index, slot gp
 }
 
-func (k *waveKernel) entry(i gp) entry {
-	s := load32(k.field(unsafe.Offsetof(wave.QueueSlots)).Idx(i, 4))
+func (k *waveKernel) entry(kind int, i gp) entry {
+	s := load32(k.queue(unsafe.Offsetof(wave.QueueSlots), kind, i))
 	ADDQ(k.slots, s)
-	return entry{k, i, s}
+	return entry{k, kind, i, s}
 }
 
-func (e entry) ref() gp               { return load32(e.field(unsafe.Offsetof(wave.QueueRefs)).Idx(e.index, 4)) }
+func (k *waveKernel) each(name string, kind int, end gp, step func(entry)) {
+	i := zero64()
+	forRange(name, i, end, 1, func() { step(k.entry(kind, i)) })
+}
+
+func (e entry) refAt() Mem            { return e.queue(unsafe.Offsetof(wave.QueueRefs), e.kind, e.index) }
+func (e entry) ref() gp               { return load32(e.refAt()) }
 func (e entry) at(offset uintptr) Mem { return at(e.slot, offset) }
 func (e entry) tmin() Mem             { return e.at(unsafe.Offsetof(slot.Ray) + unsafe.Offsetof(slot.Ray.TMin)) }
 func (e entry) tmax() Mem             { return e.at(unsafe.Offsetof(slot.Ray) + unsafe.Offsetof(slot.Ray.TMax)) }
@@ -89,79 +151,74 @@ func (e entry) bottom() gp {
 	return r
 }
 
-func (k *waveKernel) each(name string, kind int, end gp, step func(entry)) {
-	i := load64(U32(kind * state.MaxSlots))
-	forRange(name, i, end, 1, func() { step(k.entry(i)) })
-}
-
-// stage works off one queue and sends each of its rays on.
-func (k *waveKernel) stage(name string, kind int, work func(end gp)) {
-	skip, end := label(name+"Empty"), k.take(kind)
-	CMPQ(end, I32(kind*state.MaxSlots))
-	JEQ(skip)
-	work(end)
-	i := load64(U32(kind * state.MaxSlots))
-	forRange(name+"Route", i, end, 1, func() { k.route(i) })
-	here(skip)
-}
-
-// route pops a ray's next reference and queues the ray for it. A queue is
-// refilled in place, since its writes never overtake its reads.
-func (k *waveKernel) route(i gp) {
-	s := load32(k.field(unsafe.Offsetof(wave.QueueSlots)).Idx(i, 4))
-	topField := at(k.slots, unsafe.Offsetof(slot.Top)).Idx(s, 1)
-	top := load32(topField)
+// pop ends a step: the stack's top entry becomes the ray's next reference.
+func (e entry) pop(top gp) {
 	SUBL(U8(4), top.As32())
-	MOVL(top.As32(), topField)
-	ref := load32(Mem{Base: k.slots, Index: top, Scale: 1})
+	e.visit(load32(Mem{Base: e.slots, Index: top, Scale: 1}), top)
+}
+
+func (e entry) visit(ref, top gp) {
+	MOVL(top.As32(), e.top())
+	MOVL(ref.As32(), e.refAt())
 	for line := range 4 {
-		PREFETCHT0(Mem{Base: k.arena, Index: ref, Scale: 8, Disp: 64 * line})
+		PREFETCHT0(Mem{Base: e.arena, Index: ref, Scale: 8, Disp: 64 * line})
 	}
-	shift, place := GP64(), GP64()
-	RORXL(U8(28), ref.As32(), shift.As32())
-	ANDL(U8(16*wide.KindMask), shift.As32())
-	SHRXQ(shift, k.tails, place)
-	MOVWLZX(place.As16(), place.As32())
-	k.enqueue(place, s, ref)
-	one := load64(U32(1))
-	SHLXQ(shift, one, one)
-	ADDQ(one, k.tails)
 }
 
-func (k *waveKernel) enqueue(place, slotOffset, ref gp) {
-	MOVL(slotOffset.As32(), k.field(unsafe.Offsetof(wave.QueueSlots)).Idx(place, 4))
-	MOVL(ref.As32(), k.field(unsafe.Offsetof(wave.QueueRefs)).Idx(place, 4))
-}
-
-// node pushes the children that the ray hits.
-func (k *waveKernel) node(e entry) {
-	ref := e.ref()
-	node := k.record(ref)
-	space := masked32(ref, wide.InObject)
-	LEAQ(Mem{Base: e.slot, Index: space, Scale: uint8(unsafe.Sizeof(slot.Front[0]) / wide.InObject)}, space)
-	back := unsafe.Offsetof(slot.Back)
-	octantAt := at(space, back+unsafe.Offsetof(slot.Back[0].Octant))
-	enter, leave := k.slabs(node, octantAt, k.broadcast(e.tmin()), k.broadcast(e.tmax()), func(axis int) (_, _, _, _ vec) {
-		lane := func(offset uintptr) vec { return k.broadcast(at(space, offset).Offset(4 * axis)) }
-		rcp := lane(unsafe.Offsetof(slot.Front[0].Rcp))
-		return rcp, lane(unsafe.Offsetof(slot.Front[0].Near)), rcp, lane(back + unsafe.Offsetof(slot.Back[0].Far))
+// boxes finds the children that each ray in the node queue hits.
+func (k *waveKernel) nodes(end gp) {
+	k.each("node", wide.KindNode, end, func(e entry) {
+		ref := e.ref()
+		node := k.record(ref)
+		ANDL(U8(wide.InObject), ref.As32())
+		space := address(Mem{Base: e.slot, Index: ref, Scale: uint8(unsafe.Sizeof(slot.Front[0]) / wide.InObject)})
+		back := unsafe.Offsetof(slot.Back)
+		octantAt := at(space, back+unsafe.Offsetof(slot.Back[0].Octant))
+		enter, leave := k.slabs(node, octantAt, k.broadcast(e.tmin()), k.broadcast(e.tmax()), func(axis int) (_, _, _, _ vec) {
+			lane := func(offset uintptr) vec { return k.broadcast(at(space, offset).Offset(4 * axis)) }
+			rcp := lane(unsafe.Offsetof(slot.Front[0].Rcp))
+			return rcp, lane(unsafe.Offsetof(slot.Front[0].Near)), rcp, lane(back + unsafe.Offsetof(slot.Back[0].Far))
+		})
+		var hit mask
+		if k.occlusion {
+			hit = k.overlaps(enter, leave)
+		} else {
+			order := k.order(node, octantAt.Offset(int(unsafe.Offsetof(octant.Shift))))
+			hit = k.overlapsIn(order, enter, leave)
+			out := e.scratch()
+			VMOVUPS(order, out)
+			VMOVUPS(enter, out.Offset(k.bytes()))
+		}
+		MOVL(k.bits(hit).As32(), k.field(unsafe.Offsetof(wave.HitBits)).Idx(e.index, 4))
 	})
+	k.each("push", wide.KindNode, end, k.push)
+	k.route(wide.KindNode, end)
+}
 
-	top, children := load32(e.top()), k.vector(node, wide.NodeChildren)
+// scratch returns two vectors that a ray in the node queue has between its loops.
+func (e entry) scratch() Mem {
+	offset := GP64()
+	IMUL3L(I32(2*e.bytes()), e.index.As32(), offset.As32())
+	return e.field(unsafe.Offsetof(wave.Candidates)).Idx(offset, 1)
+}
+
+// push puts the children that a ray hits on its stack.
+func (k *waveKernel) push(e entry) {
+	bits, top := load32(k.field(unsafe.Offsetof(wave.HitBits)).Idx(e.index, 4)), load32(e.top())
+	ref := e.ref()
+	ANDL(I8(^wide.TagMask), ref.As32())
+	children := k.vector(k.arena, wide.NodeChildren).Idx(ref, 8)
 	refs, keys := Mem{Base: k.slots, Index: top, Scale: 1}, Mem{Base: k.keys, Index: top, Scale: 1}
-	var bits gp
-	if k.occlusion {
-		hit := k.overlaps(enter, leave)
-		bits = k.bits(hit)
-		VMOVUPS(k.compressor(hit, bits)(children), refs)
+	if compress := k.compressor(bits); k.occlusion {
+		VMOVUPS(compress(children), refs)
 	} else {
-		var order vec
-		order, bits = k.ordered(node, octantAt.Offset(int(unsafe.Offsetof(octant.Shift))), enter, leave)
+		in := e.scratch()
+		order := compress(in)
 		VMOVUPS(k.permute(order, children), refs)
-		VMOVUPS(k.permute(order, enter), keys)
+		VMOVUPS(k.permute(order, in.Offset(k.bytes())), keys)
 	}
 	advance(top, bits)
-	MOVL(top.As32(), e.top())
+	e.pop(top)
 }
 
 // advance moves a stack offset past one entry for each set bit.
@@ -170,9 +227,9 @@ func advance(top, bits gp) {
 	LEAQ(Mem{Base: top, Index: bits, Scale: 4}, top)
 }
 
-// instance moves the ray to object space and pushes the BLAS's root, unless
+// instance moves the ray to object space and on to the BLAS's root, unless
 // the masks keep it out.
-func (k *waveKernel) instance(e entry) {
+func (k *waveKernel) instance(e entry, listed gp) {
 	record := k.record(e.ref())
 	// The origin is in the low half and the direction in the high half.
 	zero := avx2.zero()
@@ -190,7 +247,7 @@ func (k *waveKernel) instance(e entry) {
 	origin, direction := quad.load(moved.AsX()), XMM()
 	VEXTRACTF128(U8(1), moved, direction)
 
-	rcp, magnitude, largest := k.aim(e, 1, origin, direction)
+	rcp, magnitude, largest := k.aim(e, object, origin, direction)
 	table := k.axesOf(magnitude, largest)
 	order := quad.load(table.Offset(int(unsafe.Offsetof(axes.Order))))
 	VMOVUPS(quad.load(table.Offset(int(unsafe.Offsetof(axes.Offsets)))), e.at(unsafe.Offsetof(slot.Offsets)))
@@ -202,11 +259,14 @@ func (k *waveKernel) instance(e entry) {
 
 	copy32(at(record, unsafe.Offsetof(instance.Index)), e.at(unsafe.Offsetof(slot.Current)))
 	top := load32(e.top())
-	copy32(at(record, unsafe.Offsetof(instance.Root)), Mem{Base: k.slots, Index: top, Scale: 1})
-	pushed := address(Mem{Base: top, Disp: 4})
+	popped := address(Mem{Base: top, Disp: -4})
+	next, list := load32(Mem{Base: k.slots, Index: popped, Scale: 1}), zero64()
 	TESTL(load32(at(record, unsafe.Offsetof(instance.Mask))).As32(), e.at(unsafe.Offsetof(slot.Mask)))
-	CMOVLNE(pushed.As32(), top.As32())
-	MOVL(top.As32(), e.top())
+	CMOVLNE(at(record, unsafe.Offsetof(instance.Root)), next.As32())
+	CMOVLEQ(popped.As32(), top.As32())
+	CMOVLNE(at(record, unsafe.Offsetof(instance.List)), list.As32())
+	e.visit(next, top)
+	e.noteList(listed, list)
 }
 
 // aim sets up a space's box test.
@@ -256,13 +316,15 @@ func (k *waveKernel) finish(e entry) {
 func (k *waveKernel) refill(end gp) {
 	last := load64(k.field(unsafe.Offsetof(wave.End)))
 	SUBQ(k.field(unsafe.Offsetof(wave.Next)), last)
-	ADDQ(I32(wide.KindDone*state.MaxSlots), last)
 	CMPQ(last, end)
 	CMOVQGT(end, last)
-	k.each("start", wide.KindDone, last, k.start)
+	listed := zero64()
+	k.each("start", wide.KindDone, last, func(e entry) { k.start(e, listed) })
+	k.lists(wide.KindDone, world, listed)
+	k.route(wide.KindDone, last)
 }
 
-func (k *waveKernel) start(e entry) {
+func (k *waveKernel) start(e entry, listed gp) {
 	next := load64(k.field(unsafe.Offsetof(wave.Next)))
 	index := load32(Mem{Base: load64(k.field(unsafe.Offsetof(wave.List))), Index: next, Scale: 4})
 	INCQ(next)
@@ -279,16 +341,15 @@ func (k *waveKernel) start(e entry) {
 	ADDQ(k.field(unsafe.Offsetof(wave.Rays)), ray)
 	PREFETCHT0(Mem{Base: ray, Disp: 512})
 	VMOVUPS(avx2.load(Mem{Base: ray}), e.at(unsafe.Offsetof(slot.Ray)))
-	k.aim(e, 0, quad.load(at(ray, unsafe.Offsetof(slot.Ray.Origin))), quad.load(at(ray, unsafe.Offsetof(slot.Ray.Direction))))
+	origin, direction := quad.load(at(ray, unsafe.Offsetof(slot.Ray.Origin))), quad.load(at(ray, unsafe.Offsetof(slot.Ray.Direction)))
+	k.aim(e, world, origin, direction)
 
 	MOVQ(I32(0), e.at(unsafe.Offsetof(slot.V)))
 	copy32(k.constant(tables.One), e.at(unsafe.Offsetof(slot.Det)))
 	MOVQ(I32(-1), e.at(unsafe.Offsetof(slot.ID))) // and Instance
 	MOVL(e.bottom().As32(), e.top())
 
-	place := GP64()
-	MOVWLZX(k.tails.As16(), place.As32())
-	SUBQ(k.slots, e.slot)
-	k.enqueue(place, e.slot, load32(k.field(unsafe.Offsetof(common.Root))))
-	INCQ(k.tails)
+	root, list := k.firstStep(index, origin, direction)
+	MOVL(root.As32(), e.refAt())
+	e.noteList(listed, list)
 }

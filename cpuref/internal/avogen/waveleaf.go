@@ -33,9 +33,10 @@ func (k *waveKernel) leaves(end gp) {
 	here(next)
 	DECQ(count)
 	JMI(out)
-	k.commit(k.entry(load32(hitters.Idx(count, 4))), k.candidate(count))
+	k.commit(k.entry(wide.KindLeaf, load32(hitters.Idx(count, 4))), k.candidate(count))
 	JMP(next)
 	here(out)
+	k.each("pop", wide.KindLeaf, end, func(e entry) { e.pop(load32(e.top())) })
 }
 
 func (k *waveKernel) candidate(i gp) gp {
@@ -73,7 +74,7 @@ func (k *waveKernel) block(e entry) {
 	CMOVLCC(bottom.As32(), top.As32())
 	SBBL(bits.As32(), bits.As32())
 	MOVL(bits.As32(), e.at(unsafe.Offsetof(slot.ID)))
-	MOVL(top.As32(), e.top())
+	e.pop(top)
 }
 
 // commit keeps a leaf's nearest hit. Of hits at the same t, the lowest ids win.
@@ -119,7 +120,7 @@ func (k *waveKernel) prune(e entry, limit vec) {
 		SHRQ(U8(2), left)
 		keep := k.both(k.compare(keys, lessEqual, limit), k.greaterInt(k.splat(left), k.constant(tables.Lanes)))
 		bits := k.bits(keep)
-		compress := k.compressor(keep, bits)
+		compress := k.compressor(bits)
 		refs := compress(Mem{Base: k.slots, Index: read, Scale: 1})
 		VMOVUPS(compress(keys), Mem{Base: k.keys, Index: write, Scale: 1})
 		VMOVUPS(refs, Mem{Base: k.slots, Index: write, Scale: 1})

@@ -49,7 +49,7 @@ type Common struct {
 }
 
 // MaxSlots is the most rays that a wave can have in flight.
-const MaxSlots = 128
+const MaxSlots = 64
 
 // Slot is a ray in flight. Its stack of references follows it in memory, and
 // then the distances at which the ray enters them.
@@ -83,17 +83,48 @@ type Slot struct {
 // Candidate is a leaf's answer for a ray, kept until it is committed.
 type Candidate struct{ T, V, W, Det [16]float32 }
 
+// Batch is the most rays that a wave is given at once.
+const Batch = 4096
+
+// CutRays is how many successive rays share a cut.
+const CutRays = 256
+
+// Cut is where a group of rays begins.
+type Cut struct {
+	// A ray that stays inside this box tests List, or if that is 0, visits First.
+	Lo, Hi      [4]float32
+	First, List uint32
+	_           [2]uint32
+}
+
+// ListLength is the most entries of a list.
+const ListLength = 64
+
+// List is a flat array of boxes that stands for the top of a tree.
+type List struct {
+	Length uint64 // a whole number of vectors
+	Count  uint64
+	Refs   [ListLength + 28]uint32
+	// Planes are those of a node, for each vector of entries.
+	Planes [6 * ListLength]uint32
+}
+
 // Wave is the state of the kernel for incoherent rays.
 type Wave struct {
 	Common
 	Candidates [MaxSlots + 1]Candidate
 	// Each slot waits in the queue for the kind of record that it visits next.
-	QueueSlots [4][MaxSlots]uint32 // offsets from Slots
-	QueueRefs  [4][MaxSlots]uint32
+	QueueSlots [4][MaxSlots + 16]uint32 // offsets from Slots
+	QueueRefs  [4][MaxSlots + 16]uint32
+	Lengths    [4]uint64
 	Hitters    [MaxSlots + 2]uint32 // for each candidate, its place in the leaf queue
 
+	HitBits [MaxSlots + 2]uint32 // for each ray in the node queue, the children that it hits
+	Enough  uint64               // a queue that is longer is worked off
+
+	Cuts [Batch / CutRays]Cut
+
 	Slots, Keys unsafe.Pointer // Keys+Top is to distances as Slots+Top is to references
-	SlotCount   uint64
 
 	Rays, Controls, Hits unsafe.Pointer
 	ControlStride        uint64         // in bytes; 0 when all rays share one

@@ -21,7 +21,9 @@ type api struct {
 	API string `xml:"api,attr"`
 }
 
-func (a api) vulkan() bool { return a.API == "" || slices.Contains(strings.Split(a.API, ","), "vulkan") }
+func (a api) vulkan() bool {
+	return a.API == "" || slices.Contains(strings.Split(a.API, ","), "vulkan")
+}
 
 // declaration is a member, a parameter or a command's prototype.
 type declaration struct {
