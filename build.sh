@@ -142,7 +142,6 @@ generate)
 test)
 	with_everything
 	debian qemu-aarch64 qemu-user
-	debian aarch64-linux-gnu-true libc6-arm64-cross
 	lint
 	CGO_ENABLED=0 RTBENCH_VALIDATE=1 go test -count=1 "$@" ./...
 	;;

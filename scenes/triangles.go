@@ -1,7 +1,6 @@
 package scenes
 
 import (
-	"math"
 	"slices"
 
 	"example.com/rtbench/scenes/geom"
@@ -45,51 +44,54 @@ func (g *Geometry) Solid(i int) bool {
 	return t.Solid()
 }
 
-// Defined returns the geometries in a form for which Vulkan defines the result,
-// with ids unchanged: transforms applied, non-finite vertices all NaN (which
-// makes their triangles inactive), and line triangles shrunk to points, since
-// rounding in a tracer can give a line an area. It shares what it leaves alone.
+// Defined returns the geometries in a form that every driver handles, with ids
+// unchanged. Transforms are applied, every vertex is finite, and a triangle that
+// cannot be hit is a point. (Rounding in a tracer can give a line an area, and
+// lavapipe 26.2 loses the neighbours of a triangle that a NaN makes inactive.)
+// It shares what it leaves alone.
 func (b *BLAS) Defined() []Geometry {
 	out := make([]Geometry, len(b.Geometries))
 	for i := range out {
 		g := &b.Geometries[i]
-		if out[i].NonOpaque = g.NonOpaque; i > 0 && g.SharesVertices(&b.Geometries[i-1]) {
+		if i > 0 && g.SharesVertices(&b.Geometries[i-1]) {
 			out[i].Vertices = out[i-1].Vertices
 		} else {
 			out[i].Vertices = g.definedVertices()
 		}
-		out[i].Triangles = definedTriangles(out[i].Vertices, g.Triangles)
+		out[i].Triangles, out[i].NonOpaque = g.Triangles, g.NonOpaque
+		for j := range g.Triangles {
+			if g.Solid(j) {
+				continue
+			}
+			if &out[i].Triangles[0] == &g.Triangles[0] {
+				out[i].Triangles = slices.Clone(g.Triangles)
+			}
+			out[i].Triangles[j] = [3]uint32{g.Triangles[j][0], g.Triangles[j][0], g.Triangles[j][0]}
+		}
 	}
 	return out
 }
 
 func notFinite(p [3]float32) bool { return MaxMagnitude(&p) >= infinity }
 
+// definedVertices moves each vertex that is not finite onto the last one that
+// is, where it does not enlarge the BLAS.
 func (g *Geometry) definedVertices() [][3]float32 {
 	if g.Transform == nil && !slices.ContainsFunc(g.Vertices, notFinite) {
 		return g.Vertices
 	}
-	out, nan := make([][3]float32, len(g.Vertices)), float32(math.NaN())
+	out := make([][3]float32, len(g.Vertices))
+	var last [3]float32
 	for i := range out {
-		if out[i] = g.Vertex(uint32(i)); notFinite(out[i]) {
-			out[i] = [3]float32{nan, nan, nan}
+		if out[i] = g.Vertex(uint32(i)); !notFinite(out[i]) {
+			last = out[i]
 		}
 	}
-	return out
-}
-
-func definedTriangles(vertices [][3]float32, triangles [][3]uint32) [][3]uint32 {
-	out := triangles
-	for i := range triangles {
-		t := &triangles[i]
-		a, b, c := &vertices[t[0]], &vertices[t[1]], &vertices[t[2]]
-		if Solid(a, b, c) || notFinite(*a) || notFinite(*b) || notFinite(*c) {
-			continue
+	for i := range out {
+		if notFinite(out[i]) {
+			out[i] = last
 		}
-		if &out[0] == &triangles[0] {
-			out = slices.Clone(triangles)
-		}
-		out[i] = [3]uint32{t[0], t[0], t[0]}
+		last = out[i]
 	}
 	return out
 }

@@ -6,4 +6,5 @@
 layout(location = 0) rayPayloadInEXT Hit payload;
 hitAttributeEXT vec2 weights;
 
-void main() { payload = Hit(floatBitsToUint(gl_HitTEXT), weights.x, weights.y, gl_InstanceID, gl_GeometryIndexEXT, gl_PrimitiveID); }
+// gpu/accel puts the instance's index in its custom index.
+void main() { payload = Hit(floatBitsToUint(gl_HitTEXT), weights.x, weights.y, gl_InstanceCustomIndexEXT, gl_GeometryIndexEXT, gl_PrimitiveID); }

@@ -20,7 +20,7 @@ Hit trace(Ray ray, uint flags, uint mask) {
 	}
 	vec2 weights = rayQueryGetIntersectionBarycentricsEXT(query, true);
 	return Hit(floatBitsToUint(rayQueryGetIntersectionTEXT(query, true)), weights.x, weights.y,
-		rayQueryGetIntersectionInstanceIdEXT(query, true),
+		rayQueryGetIntersectionInstanceCustomIndexEXT(query, true), // gpu/accel puts the index there
 		rayQueryGetIntersectionGeometryIndexEXT(query, true),
 		rayQueryGetIntersectionPrimitiveIndexEXT(query, true));
 }

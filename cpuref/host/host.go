@@ -30,7 +30,7 @@ func (r *Runner) Keep(rays *scenes.RaySet, kernel string, pool *parallel.Pool) b
 // off. For an occlusion set, trace need only write each hit's T.
 func (r *Runner) Run(pass backend.Pass, pool *parallel.Pool, batch int, trace func(worker int, rays *scenes.RaySet, hits []scenes.Hit)) backend.Sample {
 	nan := math.Float32frombits(scenes.Poison)
-	pool.For(pass.Rays, batch, func(_, lo, hi int) {
+	pool.For(len(r.hits), batch, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			r.hits[i] = scenes.Hit{T: nan, U: nan, V: nan, Instance: scenes.Poison, Geometry: scenes.Poison, Primitive: scenes.Poison}
 		}

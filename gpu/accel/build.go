@@ -8,7 +8,6 @@ import (
 	"example.com/rtbench/gpu/vk"
 	"example.com/rtbench/scenes"
 	"example.com/rtbench/scenes/backend"
-	"example.com/rtbench/scenes/geom"
 )
 
 // A batch of BLASes is built by one command. These limits keep it far below a
@@ -197,22 +196,22 @@ type Instance struct {
 	Transform             scenes.Transform
 	IndexAndMask          uint32
 	HitGroupAndFlags      uint32
-	AccelerationStructure uint64 // 0 makes the instance inactive
+	AccelerationStructure uint64
 }
 
-// instances uploads the TLAS's input. Every instance uses hit group 0.
+// instances uploads the TLAS's input. Every instance uses hit group 0. Those
+// that cannot be hit are left out, since lavapipe 26.2 crashes on inactive ones;
+// the custom index carries each one's place in the scene to the shaders.
 func (b *builder) instances() (*input, error) {
-	n := len(b.tlas.Instances)
+	records := make([]Instance, 0, len(b.tlas.Instances))
+	for i := range b.tlas.Instances {
+		if in := &b.tlas.Instances[i]; in.Mask != 0 && b.addresses[in.BLAS] != 0 && in.Active() {
+			records = append(records, Instance{in.Transform, uint32(i) | uint32(in.Mask)<<24, uint32(in.Flags) << 24, b.addresses[in.BLAS]})
+		}
+	}
+	n := len(records)
 	if limit := b.device.Structures.MaxInstanceCount; uint64(n) > limit {
 		return nil, fmt.Errorf("%w: %d instances, and the limit is %d", backend.ErrTooBig, n, limit)
-	}
-	records := make([]Instance, n)
-	for i := range records {
-		if in := &b.tlas.Instances[i]; in.Active() {
-			records[i] = Instance{in.Transform, in.CustomIndex | uint32(in.Mask)<<24, uint32(in.Flags) << 24, b.addresses[in.BLAS]}
-		} else {
-			records[i].Transform = scenes.NewTransform(geom.Identity())
-		}
 	}
 	span, err := b.temporary.Put(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(records))), n*int(unsafe.Sizeof(Instance{}))), 16)
 	geometry := vk.AccelerationStructureGeometryKHR{GeometryType: vk.GeometryTypeInstancesKHR}.Ref()

@@ -141,5 +141,9 @@ func (l *Launcher) Open(ctx context.Context, t *Target, kernel string) (backend.
 	if slices.Contains(Vulkan, t.Name) {
 		command, target.Device = l.vulkan(), t.Device.Index
 	}
-	return command.Open(ctx, target)
+	client, err := command.Open(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return client, nil
 }

@@ -32,14 +32,13 @@ func chooseCamera(tlas *scenes.TLAS, tracer *cpuref.Tracer) scenes.Camera {
 	}
 	s.core = s.span(len(s.spots) / 50)
 
-	outside, outsideScore := s.best(s.outside())
-	inside, insideScore := s.best(s.inside())
-	size := s.core.Size()
-	// A level is wider than it is tall, or hidden from outside by its shell.
-	if wide := min(size.X, size.Z) > size.Y; wide && insideScore > geom.Mul(0.5, outsideScore) || insideScore > geom.Mul(4, outsideScore) {
-		return inside
+	outside, inside, size := s.best(s.outside()), s.best(s.inside()), s.core.Size()
+	// A level is wider than it is tall, or hidden from outside by a plain shell.
+	wide, shell := min(size.X, size.Z) > geom.Mul(1.5, size.Y), 8*outside.triangles < outside.hits
+	if wide && inside.score > geom.Mul(0.5, outside.score) || shell && inside.score > geom.Mul(2, outside.score) {
+		return inside.Camera
 	}
-	return outside
+	return outside.Camera
 }
 
 // span returns the box of the spots, less the outermost few on each side.
@@ -106,27 +105,34 @@ func (s *scout) inside() (views []scenes.Camera) {
 	return views
 }
 
-// best returns the view with the highest score: the triangles that a small
-// picture shows, times the share of it that shows neither sky, nor a back face,
-// nor something right in front of the lens.
-func (s *scout) best(views []scenes.Camera) (best scenes.Camera, score float64) {
+// sight is what a small picture from a camera shows.
+type sight struct {
+	scenes.Camera
+	hits, triangles int
+	// score is the number of triangles, times the pixels that show a front face.
+	// Those close to the lens count for less.
+	score float64
+}
+
+func (s *scout) best(views []scenes.Camera) (best sight) {
 	const width, height = 40, 24
-	tooNear := float32(geom.Mul(0.02, s.core.Size().MaxAbs()))
+	far := geom.Mul(0.1, s.core.Size().MaxAbs())
 	var p Surface
 	for i, view := range views {
-		rays, seen, useful := pinhole(view, width, height), map[scenes.Hit]bool{}, 1
+		this, rays, seen, pixels := sight{Camera: view}, pinhole(view, width, height), map[scenes.Hit]bool{}, 1.0
 		for j, h := range s.tracer.Trace(rays) {
-			if !h.Found() || h.T < tooNear {
+			if !h.Found() {
 				continue
 			}
+			this.hits++
 			seen[scenes.Hit{Instance: h.Instance, Geometry: h.Geometry, Primitive: h.Primitive}] = true
 			if p.Meet(s.tlas, &rays.Rays[j], &h); p.Normal.Dot(p.front) > 0 {
-				useful++
+				pixels += min(1, p.Distance/far)
 			}
 		}
-		if this := float64(len(seen) * useful); i == 0 || this > score {
-			best, score = view, this
+		if this.triangles, this.score = len(seen), geom.Mul(float64(len(seen)), pixels); i == 0 || this.score > best.score {
+			best = this
 		}
 	}
-	return best, score
+	return best
 }
