@@ -142,6 +142,7 @@ generate)
 test)
 	with_everything
 	debian qemu-aarch64 qemu-user
+	debian /usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1 libc6-arm64-cross
 	lint
 	CGO_ENABLED=0 RTBENCH_VALIDATE=1 go test -count=1 "$@" ./...
 	;;

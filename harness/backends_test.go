@@ -15,7 +15,6 @@ import (
 	"example.com/rtbench/scenes/load"
 )
 
-
 func TestBackendsOnHardCases(t *testing.T) {
 	for _, name := range backends.Names {
 		t.Run(name, func(t *testing.T) {
@@ -88,9 +87,7 @@ func TestRobustEmbreeIsNeverAccused(t *testing.T) {
 	embree := targets(t, "embree-robust")[0]
 	scene, err := load.Scene("city-2")
 	must(t, err)
-	stage, err := harness.NewStage(scene, workload.Settings{Width: 640, Height: 360})
-	must(t, err)
-	defer stage.Close()
+	stage := newStage(t, scene, 640, 360)
 	var all []scenes.Ray
 	for _, kind := range workload.Kinds {
 		set, err := stage.Rays(kind)

@@ -66,6 +66,7 @@ type single struct {
 	tmin     float32
 	best     scenes.Hit // T is the end of the interval; Primitive is a flat id
 	instance uint32
+	visits   int // of records, over all rays
 }
 
 // trace returns the closest hit with a flat id, or any hit if that is enough.
@@ -90,6 +91,7 @@ func (s *single) trace(r *scenes.Ray, control scenes.Control, anyHit bool) scene
 		if s.stack = s.stack[:len(s.stack)-1]; next.enter > int32(math.Float32bits(s.best.T)) {
 			continue
 		}
+		s.visits++
 		switch record := s.Tree.Words[wide.Offset(next.ref):]; next.ref & wide.KindMask {
 		case wide.KindNode:
 			s.node(record, &s.frames[next.ref&wide.InObject/wide.InObject])

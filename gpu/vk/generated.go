@@ -29,6 +29,7 @@ const (
 	DebugUtilsMessageSeverityErrorBitEXT                     = 1 << 12                           // VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT
 	DebugUtilsMessageSeverityWarningBitEXT                   = 1 << 8                            // VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT
 	DebugUtilsMessageTypeValidationBitEXT                    = 1 << 1                            // VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT
+	ErrorDeviceLost                                          = -4                                // VK_ERROR_DEVICE_LOST
 	ErrorIncompatibleDriver                                  = -9                                // VK_ERROR_INCOMPATIBLE_DRIVER
 	ErrorOutOfDeviceMemory                                   = -2                                // VK_ERROR_OUT_OF_DEVICE_MEMORY
 	ErrorOutOfHostMemory                                     = -1                                // VK_ERROR_OUT_OF_HOST_MEMORY
@@ -319,6 +320,11 @@ type ApplicationInfo struct {
 func (s ApplicationInfo) Ref() *ApplicationInfo {
 	s.SType = 0
 	return &s
+}
+
+type BaseOutStructure struct {
+	SType uint32
+	PNext *BaseOutStructure
 }
 
 type Buffer uint64

@@ -22,10 +22,9 @@ func Rotation(axis Vec, angle float64) Affine {
 	return Quaternion(axis.Scale(sin), cos)
 }
 
-// Quaternion returns the rotation that the non-zero quaternion (v, w) stands for.
+// Quaternion returns the rotation that the unit quaternion (v, w) stands for.
 func Quaternion(v Vec, w float64) Affine {
-	s := 2 / (v.Dot(v) + Mul(w, w))
-	turn := func(p Vec) Vec { return p.Along(v.Cross(v.Cross(p).Along(p, w)), s) }
+	turn := func(p Vec) Vec { return p.Along(v.Cross(v.Cross(p).Along(p, w)), 2) }
 	return Affine{X: turn(Vec{X: 1}), Y: turn(Vec{Y: 1}), Z: turn(Vec{Z: 1})}
 }
 

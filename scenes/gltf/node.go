@@ -20,7 +20,7 @@ func matrix[T float32 | float64](s []T) geom.Affine {
 // compose returns the map that scales, rotates and translates. Any part may be empty.
 func compose[T float32 | float64](translation, rotation, scale []T) geom.Affine {
 	m := geom.Identity()
-	if len(rotation) > 0 && (vector(rotation) != geom.Vec{} || rotation[3] != 0) {
+	if len(rotation) > 0 {
 		m = geom.Quaternion(vector(rotation), float64(rotation[3]))
 	}
 	if len(scale) > 0 {

@@ -70,7 +70,9 @@ func Of(geometries []scenes.Geometry, maps ...geom.Affine) *scenes.TLAS {
 	return t
 }
 
-func one(g scenes.Geometry, maps ...geom.Affine) *scenes.TLAS { return Of([]scenes.Geometry{g}, maps...) }
+func one(g scenes.Geometry, maps ...geom.Affine) *scenes.TLAS {
+	return Of([]scenes.Geometry{g}, maps...)
+}
 
 // tumble returns a map to p with a random turn and the given scale.
 func tumble(r *geom.Rand, p, scale geom.Vec) geom.Affine {

@@ -64,6 +64,9 @@ func needed(line []byte) bool {
 }
 
 func (p *parser) statement(line []byte) error {
+	if bytes.IndexByte(line, 0) >= 0 {
+		return errors.New("this is binary data, or UTF-16 with no byte order mark: save as UTF-8")
+	}
 	keyword, rest := text.Word(line)
 	switch string(keyword) {
 	case "v", "V":
@@ -72,7 +75,7 @@ func (p *parser) statement(line []byte) error {
 		return p.face(rest)
 	}
 	// Passing over a mangled vertex would shift the index of every later one.
-	if bytes.ContainsFunc(keyword, func(r rune) bool { return r >= utf8.RuneSelf || r == ',' || r == ';' || r == '"' }) || bytes.IndexByte(line, 0) >= 0 {
+	if bytes.ContainsFunc(keyword, func(r rune) bool { return r >= utf8.RuneSelf || r == ',' || r == ';' || r == '"' }) {
 		return fmt.Errorf("%.40q is not an OBJ statement: separate words with plain spaces, and save as UTF-8", line)
 	}
 	return nil
