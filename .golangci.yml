@@ -58,6 +58,8 @@ linters:
     rules:
       # avo is written to be dot-imported, so that the generator reads as assembly.
       - {path: avogen/, text: dot.imports}
+      # This is in code that cgo writes.
+      - {path: embree/, text: dupSubExpr}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -23,7 +23,7 @@ import (
 // Vulkan loader to use in place of the system's.
 const LoaderVariable = "RTBENCH_VULKAN_LOADER"
 
-// Interpose, if set before Load, may replace the address of each command.
+// Interpose may replace the address of each command, if it is set before Load.
 // Tests stand in for faulty drivers with it.
 var Interpose func(name string, address uintptr) uintptr
 

@@ -39,6 +39,7 @@ type Client struct {
 	rays    int
 	hits    []scenes.Hit
 	err     error
+	exit    error // how the process ended, if that was its own doing
 }
 
 // printed keeps the start of what a child has printed during a call.
@@ -147,29 +148,24 @@ func (c *Client) exchange(q request, payload func(*bufio.Writer), r *reply) erro
 
 // postMortem says in one line why an exchange broke off.
 func (c *Client) postMortem(op string, cause error) error {
-	if state := c.stop(); state != nil {
-		cause = state
-	}
+	c.stop()
 	first, _, _ := strings.Cut(strings.TrimSpace(c.printed.take()), "\n")
-	return fmt.Errorf("%w crashed in %s: %w %.200s", ErrDied, op, cause, first)
+	return fmt.Errorf("%w crashed in %s: %w %.200s", ErrDied, op, cmp.Or(c.exit, cause), first)
 }
 
-// stop ends the process, by force if closing its input does not, and returns
-// how it ended if that was its own doing.
-func (c *Client) stop() error {
+// stop ends the process, by force if closing its input does not.
+func (c *Client) stop() {
 	if c.process == nil {
-		return nil
+		return
 	}
 	process, exited := c.process, make(chan error, 1)
 	c.process = nil
 	_ = c.stdin.Close() // the child may have closed it first
 	go func() { exited <- process.Wait() }()
 	select {
-	case err := <-exited:
-		return err
+	case c.exit = <-exited:
 	case <-time.After(2 * time.Second):
 		_ = process.Process.Kill() // it may just have exited
-		return nil
 	}
 }
 

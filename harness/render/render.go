@@ -59,13 +59,13 @@ func Draw(p Picture) *image.RGBA {
 func (p *Picture) light(hits []scenes.Hit) (sunny, open []uint8) {
 	sunny, open = make([]uint8, len(hits)), make([]uint8, len(hits))
 	answers := make([]scenes.Hit, len(hits))
-	count := func(clear []uint8, rays []scenes.Ray) {
+	count := func(free []uint8, rays []scenes.Ray) {
 		p.Tracer.TraceInto(scenes.NewOcclusionSet(rays), answers)
 		next := 0
 		for i := range hits {
 			if hits[i].Found() {
 				if !answers[next].Found() {
-					clear[i]++
+					free[i]++
 				}
 				next++
 			}

@@ -32,6 +32,8 @@ var Specs = map[string]Spec{
 	"city-1": {Instances: 38613, BLASes: 6878, SingleUse: 3468, MostInstances: 511, Seed: 1},
 	"city-2": {Instances: 29715, BLASes: 4677, SingleUse: 2785, MostInstances: 788, Seed: 2},
 	"city-3": {Instances: 35344, BLASes: 4637, SingleUse: 2634, MostInstances: 925, Seed: 3},
+	// Ten times city-2, for a working set that no cache holds.
+	"city-large": {Instances: 297150, BLASes: 46770, SingleUse: 27850, MostInstances: 7880, Seed: 4},
 }
 
 // part is one BLAS: how to model it, and where its instances go.

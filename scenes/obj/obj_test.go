@@ -26,7 +26,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		"blanks":        strings.NewReplacer("\n", " \t\n\n  ", " ", "\t ").Replace(square),
 		"comments":      "# caf\xe9 \\\nmtllib C:\\models\\\n" + strings.ReplaceAll(square, "\n", " # note\n"),
 		"continuation":  strings.Replace(square, "f 1 2", "f 1 \\\r\n2 \\\n", 1),
-		"faces first":   "f 1 2 3 4\n" + square[:strings.Index(square, "f")],
+		"faces first":   "f 1 2 3 4\n" + strings.TrimSuffix(square, "f 1 2 3 4\n"),
 		"all the trims": "o a\nv 0 0 0 1\nvt 0 0\nv +1. 0 0 .2 .3 .4\nvn 0 0 1\nv 1e0 1 0\nv 0 1 .5\nl 1 2\ns off\nf -4/1/1 -3//1 3/1 4\n",
 	} {
 		if got, err := Read(strings.NewReader(text)); err != nil || !reflect.DeepEqual(got, want) {
