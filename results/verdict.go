@@ -11,9 +11,9 @@ type Verdict struct {
 
 	// Tolerance is K, the error in units that a right answer may have.
 	Tolerance float64 `json:"tolerance_units"`
-	// Errors counts hits by their error: up to 1/2, 1, 2, 4, 8, 16 and 32 units, and more.
-	Errors     [8]int  `json:"error_histogram"`
-	WorstError float64 `json:"worst_error_units"` // among answers that are not wrong
+	// Errors counts hits by their error: up to 1, 2, 4, 8, 16 and 32 units, and more.
+	Errors     [7]int  `json:"error_histogram"`
+	WorstError float64 `json:"worst_error_units"` // among right answers; 0 if none is over 1
 
 	FirstWrong []WrongRay `json:"first_wrong,omitempty"`
 	// Replay is a command that traces the first wrong rays again.

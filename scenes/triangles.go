@@ -110,6 +110,35 @@ func (t *TLAS) Lookup(h *Hit) (*Instance, *Geometry) {
 	return in, &geometries[h.Geometry]
 }
 
+// FetchSize is the most hits that Fetch takes.
+const FetchSize = 64
+
+// Fetch sets out[i] to the triangle that hits[i] names, in its BLAS's space, or
+// to a point if there is none. It follows each link for all the hits before the
+// next, so that their cache misses overlap.
+func (t *TLAS) Fetch(hits []Hit, out *[FetchSize]geom.Triangle) {
+	var geometries [FetchSize]*Geometry
+	var corners [FetchSize][3]uint32
+	for i := range hits {
+		_, geometries[i] = t.Lookup(&hits[i])
+	}
+	for i, g := range geometries[:len(hits)] {
+		if g != nil {
+			corners[i] = g.Triangles[hits[i].Primitive]
+		}
+	}
+	for i, g := range geometries[:len(hits)] {
+		switch c, o := &corners[i], &out[i]; {
+		case g == nil:
+			*o = geom.Triangle{}
+		case g.Transform != nil:
+			*o = g.Triangle(int(hits[i].Primitive))
+		default:
+			o.A, o.B, o.C = widen(&g.Vertices[c[0]]), widen(&g.Vertices[c[1]]), widen(&g.Vertices[c[2]])
+		}
+	}
+}
+
 // Unit is the float32 resolution of the coordinates involved when a ray from
 // origin meets a world-space triangle of an instance with this translation.
 // Tolerances and offsets are multiples of it.

@@ -97,6 +97,24 @@ func (o *Oracle) Meet(r *Ray, h *scenes.Hit, m *Meeting) bool {
 	return true
 }
 
+// Snug reports whether a hit's point on the ray and its point on the triangle,
+// which is given in its BLAS's space, are within one unit of each other, inside
+// both the interval and the triangle. If so, every distance that a Meeting
+// measures is within one unit too. That is nearly always so, and costs far less.
+func (o *Oracle) Snug(r *scenes.Ray, h *scenes.Hit, local *geom.Triangle) bool {
+	t, u, v := float64(h.T), float64(h.U), float64(h.V)
+	if !(u >= 0 && v >= 0 && u+v <= 1 && h.T > r.TMin && h.T < r.TMax) {
+		return false
+	}
+	p := &o.placements[h.Instance]
+	origin := geom.V(float64(r.Origin[0]), float64(r.Origin[1]), float64(r.Origin[2]))
+	direction := geom.V(float64(r.Direction[0]), float64(r.Direction[1]), float64(r.Direction[2]))
+	point := p.Direction(local.A.Along(local.B.Sub(local.A), u).Along(local.C.Sub(local.A), v)).Add(p.T)
+	gap := origin.Along(direction, t).Sub(point)
+	unit := 0x1p-23 * p.condition * geom.V(origin.MaxAbs(), point.MaxAbs(), p.T.MaxAbs()).MaxAbs() // no more than a Meeting's
+	return gap.Dot(gap) < unit*unit
+}
+
 // OffPlane returns the distance from the triangle's plane to the ray's point at t.
 func (m *Meeting) OffPlane(r *Ray, t float64) float64 {
 	return math.Abs(m.normal.Z*t*r.Length - m.normal.Dot(m.seen.A))

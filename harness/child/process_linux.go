@@ -13,6 +13,9 @@ func takeStdout() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, pipe := range []uintptr{0, 1} {
+		_, _ = unix.FcntlInt(pipe, unix.F_SETPIPE_SZ, 1<<20) // only faster; the system may refuse
+	}
 	return os.NewFile(uintptr(private), "stdout"), unix.Dup2(2, 1)
 }
 

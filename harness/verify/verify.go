@@ -37,12 +37,23 @@ func Judge(o *oracle.Oracle, set *scenes.RaySet, got, want []scenes.Hit) (result
 	}
 	parallel.For(len(set.Rays), min(4096, len(set.Rays)/64+1), func(worker, lo, hi int) {
 		var v results.Verdict
+		var triangles [scenes.FetchSize]geom.Triangle
 		for i := lo; i < hi; i++ {
+			// The quick way out is for a hit that agrees with the reference.
+			g, w, k := &got[i], &want[i], (i-lo)%scenes.FetchSize
+			if k == 0 && !set.Occlusion {
+				o.TLAS.Fetch(want[i:min(i+scenes.FetchSize, hi)], &triangles)
+			}
+			if !distrust && !set.Occlusion && w.Found() && g.Instance == w.Instance && g.Geometry == w.Geometry && g.Primitive == w.Primitive &&
+				o.Snug(&set.Rays[i], g, &triangles[k]) {
+				v.Errors[0]++
+				continue
+			}
 			r := rule(o, &set.Rays[i], set.Control(i), &got[i], &want[i], distrust)
 			if classes[i] = r.class; r.measured {
 				v.Errors[bucket(r.units)]++
 			}
-			if r.class != Wrong && r.units > v.WorstError {
+			if r.class != Wrong && r.units > max(1, v.WorstError) {
 				v.WorstError = r.units
 			}
 			if r.class == Wrong && len(v.FirstWrong) < Listed {
@@ -68,9 +79,9 @@ func Judge(o *oracle.Oracle, set *scenes.RaySet, got, want []scenes.Hit) (result
 
 // bucket returns the histogram's entry for an error.
 func bucket(units float64) int {
-	const half = 1022 // the biased exponent of 1/2
+	const one = 1023 // its biased exponent
 	exponent := int((math.Float64bits(units) + 1<<52 - 1) >> 52)
-	return min(max(exponent-half, 0), len(results.Verdict{}.Errors)-1)
+	return min(max(exponent-one, 0), len(results.Verdict{}.Errors)-1)
 }
 
 // merge adds the errors and wrong rays of part to v.

@@ -80,7 +80,7 @@ func TestAuditCatchesAWrongReference(t *testing.T) {
 }
 
 func TestHistogram(t *testing.T) {
-	for units, want := range map[float64]int{0: 0, 0.5: 0, 0.51: 1, 1: 1, 3: 3, 32: 6, 32.1: 7, 1e300: 7} {
+	for units, want := range map[float64]int{0: 0, 1: 0, 1.01: 1, 3: 2, 32: 5, 32.1: 6, 1e300: 6} {
 		if got := bucket(units); got != want {
 			t.Errorf("%v units are in bucket %d, want %d", units, got, want)
 		}

@@ -26,9 +26,9 @@ func chooseCamera(tlas *scenes.TLAS, tracer *cpuref.Tracer) scenes.Camera {
 	if all.empty() {
 		return scenes.Camera{Forward: geom.V(0, 0, -1), Up: up, FovY: math.Pi / 3}
 	}
-	s, random := scout{tlas: tlas, tracer: tracer, spots: make([]spot, 2048)}, geom.NewRand(0, 0)
+	s, random := scout{tlas: tlas, tracer: tracer, spots: make([]spot, 2048)}, []geom.Rand{geom.NewRand(0, 0)}
 	for i := range s.spots {
-		s.spots[i] = all.sample(&random)
+		all.sample(random, s.spots[i:])
 	}
 	s.core = s.span(len(s.spots) / 50)
 

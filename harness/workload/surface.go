@@ -2,10 +2,10 @@ package workload
 
 import (
 	"math"
-	"slices"
 
 	"example.com/rtbench/scenes"
 	"example.com/rtbench/scenes/geom"
+	"example.com/rtbench/scenes/parallel"
 )
 
 // clearance is how far, in units, a ray starts off its surface: well beyond
@@ -24,11 +24,11 @@ func (s *spot) lift(towards geom.Vec) geom.Vec {
 	return s.point.Along(s.front, math.Copysign(clearance*s.unit, s.front.Dot(towards)))
 }
 
-// place sets the spot's normal and unit, and returns its triangle.
-func (s *spot) place(tlas *scenes.TLAS, h *scenes.Hit, origin geom.Vec) geom.Triangle {
-	in, g := tlas.Lookup(h)
-	m, local := in.Transform.Affine(), g.Triangle(int(h.Primitive))
-	world := m.Triangle(&local)
+// place sets the spot's normal and unit for a triangle of an instance, and
+// returns the triangle in world space.
+func (s *spot) place(in *scenes.Instance, local *geom.Triangle, origin geom.Vec) geom.Triangle {
+	m := in.Transform.Affine()
+	world := m.Triangle(local)
 	normal := world.Normal()
 	s.front, s.unit = normal.Scale(math.Copysign(1/normal.Len(), m.Det())), scenes.Unit(origin, &world, m.T)
 	return world
@@ -41,12 +41,23 @@ type Surface struct {
 	Lifted   geom.Vec // the point, moved off the surface along Normal
 	Distance float64  // the hit's t
 	spot
+
+	// Successive rays often share their origin and triangle.
+	known  bool
+	origin geom.Vec
+	ids    [3]uint32
+	world  geom.Triangle
 }
 
 // Meet finds the surface of a hit again in float64, from its ids alone.
 func (p *Surface) Meet(tlas *scenes.TLAS, ray *scenes.Ray, h *scenes.Hit) {
-	origin := geom.Widen(ray.Origin)
-	world := p.place(tlas, h, origin)
+	origin, world := geom.Widen(ray.Origin), &p.world
+	if !p.known || p.origin != origin || p.ids[0] != h.Instance || p.ids[1] != h.Geometry || p.ids[2] != h.Primitive {
+		in, g := tlas.Lookup(h)
+		local := g.Triangle(int(h.Primitive))
+		p.world = p.place(in, &local, origin)
+		p.known, p.origin, p.ids = true, origin, [3]uint32{h.Instance, h.Geometry, h.Primitive}
+	}
 	p.Incoming = geom.Widen(ray.Direction).Unit()
 	slope := p.front.Dot(p.Incoming)
 	if p.point = origin.Along(p.Incoming, p.front.Dot(world.A.Sub(origin))/slope); math.Abs(slope) < 1e-4 {
@@ -64,14 +75,18 @@ type sampler struct {
 	solid  [][]uint32 // by BLAS, the flat ids that can be hit; nil if all can
 	counts []int      // by BLAS, how many can
 	ends   []int      // by instance, the running total of counts
+	// guide has the instance in which each stretch of that total begins.
+	guide []uint32
+	stretch int
 }
 
 func newSampler(tlas *scenes.TLAS) *sampler {
 	n := len(tlas.BLASes)
 	s := &sampler{tlas: tlas, ids: make([]scenes.FlatIDs, n), solid: make([][]uint32, n), counts: make([]int, n), ends: make([]int, len(tlas.Instances))}
-	var solid []uint32
-	for i, b := range tlas.BLASes {
-		s.ids[i], solid = b.FlatIDs(), solid[:0]
+	parallel.Each(n, 1, func(i int) {
+		b := tlas.BLASes[i]
+		solid := make([]uint32, 0, b.TriangleCount())
+		s.ids[i] = b.FlatIDs()
 		for j := range b.Geometries {
 			for k := range b.Geometries[j].Triangles {
 				if b.Geometries[j].Solid(k) {
@@ -79,10 +94,10 @@ func newSampler(tlas *scenes.TLAS) *sampler {
 				}
 			}
 		}
-		if s.counts[i] = len(solid); len(solid) < b.TriangleCount() {
-			s.solid[i] = slices.Clone(solid)
+		if s.counts[i] = len(solid); len(solid) < cap(solid) {
+			s.solid[i] = solid
 		}
-	}
+	})
 	total := 0
 	for i := range tlas.Instances {
 		if in := &tlas.Instances[i]; in.Mask != 0 && in.Active() {
@@ -90,26 +105,44 @@ func newSampler(tlas *scenes.TLAS) *sampler {
 		}
 		s.ends[i] = total
 	}
+	s.stretch = total/(len(s.ends)+1) + 1
+	for i, end := range s.ends {
+		for len(s.guide)*s.stretch < end {
+			s.guide = append(s.guide, uint32(i))
+		}
+	}
 	return s
 }
 
 func (s *sampler) empty() bool { return len(s.ends) == 0 || s.ends[len(s.ends)-1] == 0 }
 
-func (s *sampler) sample(r *geom.Rand) (p spot) {
-	pick := r.Intn(s.ends[len(s.ends)-1])
-	instance, _ := slices.BinarySearch(s.ends, pick+1)
-	blas := s.tlas.Instances[instance].BLAS
-	id := uint32(s.ends[instance] - 1 - pick)
-	if s.solid[blas] != nil {
-		id = s.solid[blas][id]
+// sample picks a spot with each of up to scenes.FetchSize random streams.
+func (s *sampler) sample(streams []geom.Rand, spots []spot) {
+	var hits [scenes.FetchSize]scenes.Hit
+	var triangles [scenes.FetchSize]geom.Triangle
+	for i := range streams {
+		pick := streams[i].Intn(s.ends[len(s.ends)-1])
+		instance := int(s.guide[pick/s.stretch])
+		for s.ends[instance] <= pick {
+			instance++
+		}
+		hits[i].Instance, hits[i].Primitive = uint32(instance), uint32(s.ends[instance]-1-pick)
 	}
-	h := scenes.Hit{Instance: uint32(instance)}
-	h.Geometry, h.Primitive = s.ids[blas].Split(id)
-	u, v := r.Float(), r.Float()
-	if u+v > 1 {
-		u, v = 1-u, 1-v
+	for i := range streams {
+		h := &hits[i]
+		blas := s.tlas.Instances[h.Instance].BLAS
+		if s.solid[blas] != nil {
+			h.Primitive = s.solid[blas][h.Primitive]
+		}
+		h.Geometry, h.Primitive = s.ids[blas].Split(h.Primitive)
 	}
-	world := p.place(s.tlas, &h, geom.Vec{})
-	p.point = world.At(u, v)
-	return p
+	s.tlas.Fetch(hits[:len(streams)], &triangles)
+	for i := range streams {
+		u, v := streams[i].Float(), streams[i].Float()
+		if u+v > 1 {
+			u, v = 1-u, 1-v
+		}
+		world := spots[i].place(&s.tlas.Instances[hits[i].Instance], &triangles[i], geom.Vec{})
+		spots[i].point = world.At(u, v)
+	}
 }

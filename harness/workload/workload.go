@@ -149,10 +149,17 @@ func (s *Source) scatter(stream uint64) []scenes.Ray {
 		return nil
 	}
 	rays := make([]scenes.Ray, s.Width*s.Height)
-	parallel.Each(len(rays), grain, func(i int) {
-		random := s.random(stream, i)
-		p, direction := all.sample(&random), random.Sphere()
-		rays[i] = scenes.Ray{Origin: p.lift(direction).Narrow(), Direction: direction.Narrow(), TMax: float32(math.Inf(1))}
+	parallel.For(len(rays), scenes.FetchSize, func(_, lo, hi int) {
+		var streams [scenes.FetchSize]geom.Rand
+		var spots [scenes.FetchSize]spot
+		for i := range hi - lo {
+			streams[i] = s.random(stream, lo+i)
+		}
+		all.sample(streams[:hi-lo], spots[:])
+		for i := range hi - lo {
+			direction := streams[i].Sphere()
+			rays[lo+i] = scenes.Ray{Origin: spots[i].lift(direction).Narrow(), Direction: direction.Narrow(), TMax: float32(math.Inf(1))}
+		}
 	})
 	return rays
 }

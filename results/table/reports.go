@@ -69,7 +69,7 @@ func Verdict(w io.Writer, v *results.Verdict) error {
 	for _, n := range v.Errors {
 		errors = append(errors, count(n))
 	}
-	err := p.table("rrrrrrrr", []string{"<= 0.5", "<= 1", "<= 2", "<= 4", "<= 8", "<= 16", "<= 32", "more"}, [][]string{errors})
+	err := p.table("rrrrrrr", []string{"<= 1", "<= 2", "<= 4", "<= 8", "<= 16", "<= 32", "more"}, [][]string{errors})
 	if v.ManyExcused() {
 		p.line("Warning: over 0.1% of the rays were excused at edges or interval ends.")
 	}
