@@ -35,7 +35,7 @@ func runCommand() *cobra.Command {
 	f := c.Flags()
 	f.StringSliceVar(&plan.Rays, "rays", nil, "workloads and .npy files (default: "+strings.Join(workload.Kinds, ",")+")")
 	workloadFlags(c, &plan.Workload)
-	f.IntVar(&plan.Rounds, "rounds", 9, "samples of each row")
+	f.IntVar(&plan.Rounds, "rounds", 7, "samples of each row")
 	f.IntVar(&plan.SoftwareRays, "software-rays", 32768, "rays of a workload that a software device traces; 0 is all")
 	f.IntSliceVar(&plan.Only, "only", nil, "trace just these rays of each set, by number")
 	json := jsonFlag(c)

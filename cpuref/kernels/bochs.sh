@@ -36,7 +36,7 @@ panic: action=fatal
 END
 rm -f serial.txt disc.iso.lock
 printf 'continue\nquit\n' >debugger.txt
-TERM=dumb timeout 3600 bochs -q -f bochsrc -rc debugger.txt </dev/null >console.txt 2>&1 || true
+TERM=dumb timeout --signal KILL 3600 bochs -q -f bochsrc -rc debugger.txt </dev/null >console.txt 2>&1 || true
 
 tr -d '\r' <serial.txt | grep -Ev '^(\[|=== RUN)' | tee result.txt
 grep -q 'fastest kernel: avx512' result.txt && grep -qx PASS result.txt
