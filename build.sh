@@ -144,7 +144,7 @@ test)
 	debian qemu-aarch64 qemu-user
 	debian /usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1 libc6-arm64-cross
 	lint
-	CGO_ENABLED=0 RTBENCH_VALIDATE=1 go test -count=1 "$@" ./...
+	CGO_ENABLED=0 RTBENCH_VALIDATE=1 RAPID_SEED=1 go test -count=1 "$@" ./...
 	;;
 test-avx512)
 	debian bochs bochs bochs-term bochsbios vgabios

@@ -104,19 +104,14 @@ func (l *Launcher) Choose(ctx context.Context, c Choice) (targets []*Target, ski
 	return targets, skipped, err
 }
 
-// Default returns the device that is used when none is named: a GPU before a
-// software device, then the one that runs the most back ends, then a discrete one.
+// Default returns the device that is used when none is named. In order of weight,
+// it can run something, its driver traces rays, it is hardware, and it is discrete.
 func Default(devices []backend.Device) backend.Device {
-	rank := func(d backend.Device) int {
-		r := 2 * len(d.Lacks)
-		if d.Type != "discrete" {
-			r++
-		}
-		if d.Software() {
-			r += 10
-		}
-		if len(d.Lacks) == len(Vulkan) {
-			r += 100
+	rank := func(d backend.Device) (r int) {
+		for _, worse := range []bool{len(d.Backends) == 0, len(d.Backends) < 2, d.Software(), d.Type != "discrete"} {
+			if r *= 2; worse {
+				r++
+			}
 		}
 		return r
 	}

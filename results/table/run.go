@@ -156,6 +156,9 @@ func brief(v *results.Verdict) string {
 	if v.Wrong > 0 {
 		return count(v.Wrong) + " WRONG"
 	}
+	if v.Invalid > 0 {
+		return "0 wrong, " + count(v.Invalid) + " invalid"
+	}
 	return "0 wrong"
 }
 
