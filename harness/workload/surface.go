@@ -76,7 +76,7 @@ type sampler struct {
 	counts []int      // by BLAS, how many can
 	ends   []int      // by instance, the running total of counts
 	// guide has the instance in which each stretch of that total begins.
-	guide []uint32
+	guide   []uint32
 	stretch int
 }
 
