@@ -50,7 +50,7 @@ func TestKernelsGiveTheSameWorkloads(t *testing.T) {
 // the bits of generated scenes and rays.
 func TestGeneratorsFuseNothing(t *testing.T) {
 	for _, target := range []string{"GOARCH=arm64", "GOARCH=amd64"} {
-		build := exec.Command("go", "build", "-gcflags=-S", "../scenes", "../scenes/geom", "../scenes/city", "../scenes/gltf", "../scenes/polygon", "./workload")
+		build := exec.Command("go", "build", "-gcflags=-S", "../scenes", "../scenes/geom", "../scenes/city", "../scenes/gltf", "../scenes/meshopt", "../scenes/polygon", "./workload")
 		build.Env = append(build.Environ(), target, "GOAMD64=v3", "CGO_ENABLED=0")
 		listing, err := build.CombinedOutput()
 		if must(t, err); !strings.Contains(string(listing), "geom.SinCos STEXT") {

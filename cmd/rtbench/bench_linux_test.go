@@ -100,6 +100,7 @@ var benchmarkScenes = []struct{ set, name, seed string }{
 	{"tuned", "truck-town/town_model.gltf", "0"}, {"tuned", "dutch-ship/dutch_ship_medium_1k.gltf", "0"},
 	{"held-out", "city-1", "71"}, {"held-out", "city-3", "72"}, {"held-out", "cyanide/cyanide.obj", "73"},
 	{"held-out", "jungle/scene.gltf", "74"}, {"held-out", "godot-room/room.glb", "75"}, {"held-out", "pigman/scene.gltf", "76"},
+	{"held-out", "dream-apartment/dream-apartment.glb", "77"}, {"held-out", "japanese-temple/scene.gltf", "78"}, {"held-out", "stanford-bunny/bunny.ply", "79"},
 }
 
 func eachScene(b *testing.B, run func(b *testing.B, args ...string)) {

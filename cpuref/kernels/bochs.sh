@@ -38,5 +38,6 @@ rm -f serial.txt disc.iso.lock
 printf 'continue\nquit\n' >debugger.txt
 TERM=dumb timeout --signal KILL 3600 bochs -q -f bochsrc -rc debugger.txt </dev/null >console.txt 2>&1 || true
 
-tr -d '\r' <serial.txt | grep -Ev '^(\[|=== RUN)' | tee result.txt
-grep -q 'fastest kernel: avx512' result.txt && grep -qx PASS result.txt
+# The kernel panics when init ends, which can cut the output short, and gives its exit status.
+tr -d '\r' <serial.txt | grep -Ev '^(\[|=== RUN)'
+grep -q 'fastest kernel: avx512' serial.txt && grep -q 'kill init! exitcode=0x00000000' serial.txt && echo PASS

@@ -2,6 +2,7 @@ package gltf
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
@@ -18,7 +19,7 @@ import (
 
 // understood are the extensions that a file may require, besides those that
 // only concern materials, textures and lights.
-var understood = []string{"KHR_mesh_quantization", "EXT_mesh_gpu_instancing"}
+var understood = []string{"KHR_mesh_quantization", "EXT_mesh_gpu_instancing", "EXT_meshopt_compression"}
 
 var cosmetic = regexp.MustCompile(`_(materials?|textures?|lights|techniques)_`)
 
@@ -115,12 +116,32 @@ func (f *file) view(i int) ([]byte, int, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	data, err := f.buffer(v.Buffer)
+	if v.ByteStride < 0 || v.ByteStride > 252 {
+		return nil, 0, fmt.Errorf("buffer view %d has a stride of %d", i, v.ByteStride)
+	}
+	data := v.inflated
+	switch packed := v.Extensions.Meshopt; {
+	case packed == nil:
+		data, err = f.bytes(v.span)
+	case data == nil:
+		if data, err = f.bytes(packed.span); err == nil {
+			data, err = packed.Decode(data)
+		}
+		v.inflated, err = data, cmp.Or(err, f.spend(len(data)))
+	}
 	if err != nil {
-		return nil, 0, err
+		return nil, 0, fmt.Errorf("buffer view %d: %w", i, err)
 	}
-	if min(v.ByteOffset, v.ByteLength, v.ByteStride) < 0 || v.ByteStride > 252 || v.ByteLength > len(data)-v.ByteOffset {
-		return nil, 0, fmt.Errorf("buffer view %d does not fit its buffer of %d bytes", i, len(data))
+	return data, v.ByteStride, nil
+}
+
+func (f *file) bytes(s span) ([]byte, error) {
+	data, err := f.buffer(s.Buffer)
+	if err != nil {
+		return nil, err
 	}
-	return data[v.ByteOffset:][:v.ByteLength], v.ByteStride, nil
+	if min(s.ByteOffset, s.ByteLength) < 0 || s.ByteLength > len(data)-s.ByteOffset {
+		return nil, fmt.Errorf("it does not fit its buffer of %d bytes", len(data))
+	}
+	return data[s.ByteOffset:][:s.ByteLength], nil
 }

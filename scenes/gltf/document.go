@@ -1,5 +1,7 @@
 package gltf
 
+import "example.com/rtbench/scenes/meshopt"
+
 // document is the part of a glTF file's JSON that bears on geometry.
 type document struct {
 	Asset              struct{ Version string }
@@ -65,7 +67,20 @@ type source struct {
 	ComponentType int
 }
 
-type bufferView struct{ Buffer, ByteOffset, ByteLength, ByteStride int }
+// span is a range of a buffer.
+type span struct{ Buffer, ByteOffset, ByteLength int }
+
+type bufferView struct {
+	span
+	ByteStride int
+	Extensions struct {
+		Meshopt *struct {
+			span
+			meshopt.View
+		} `json:"EXT_meshopt_compression"`
+	}
+	inflated []byte
+}
 
 type buffer struct {
 	URI        string

@@ -18,22 +18,20 @@ import (
 	"example.com/rtbench/scenes/gltf"
 	"example.com/rtbench/scenes/npy"
 	"example.com/rtbench/scenes/obj"
+	"example.com/rtbench/scenes/ply"
 )
 
 // Builtin returns the names of the generated scenes.
 func Builtin() []string { return slices.Sorted(maps.Keys(city.Specs)) }
 
+type reader func(path string, f *os.File, size int64) (*scenes.Scene, error)
+
 // readers are the file formats, by extension.
-var readers = map[string]func(path string, f *os.File, size int64) (*scenes.Scene, error){
+var readers = map[string]reader{
 	".gltf": readGLTF,
 	".glb":  readGLTF,
-	".obj": func(path string, f *os.File, _ int64) (*scenes.Scene, error) {
-		g, err := obj.Read(f)
-		if err != nil {
-			return nil, err
-		}
-		return single(path, g)
-	},
+	".obj":  mesh(obj.Read),
+	".ply":  mesh(ply.Read),
 }
 
 // Extensions returns the file formats that can be read.
@@ -69,12 +67,19 @@ func Scene(name string) (scene *scenes.Scene, err error) {
 	return scene, err
 }
 
-func single(path string, g scenes.Geometry) (*scenes.Scene, error) {
-	if len(g.Triangles) == 0 {
-		return nil, errors.New("the file has no faces")
+// mesh returns the reader of a format that holds one geometry.
+func mesh(read func(io.Reader) (scenes.Geometry, error)) reader {
+	return func(path string, f *os.File, _ int64) (*scenes.Scene, error) {
+		g, err := read(f)
+		if err != nil {
+			return nil, err
+		}
+		if len(g.Triangles) == 0 {
+			return nil, errors.New("the file has no faces")
+		}
+		blas := &scenes.BLAS{Name: filepath.Base(path), Geometries: []scenes.Geometry{g}}
+		return scenes.Still(path, &scenes.TLAS{BLASes: []*scenes.BLAS{blas}, Instances: []scenes.Instance{scenes.Place(0, geom.Identity())}}, nil), nil
 	}
-	blas := &scenes.BLAS{Name: filepath.Base(path), Geometries: []scenes.Geometry{g}}
-	return scenes.Still(path, &scenes.TLAS{BLASes: []*scenes.BLAS{blas}, Instances: []scenes.Instance{scenes.Place(0, geom.Identity())}}, nil), nil
 }
 
 func readGLTF(path string, f *os.File, size int64) (*scenes.Scene, error) {

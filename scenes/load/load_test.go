@@ -26,7 +26,7 @@ func TestManifest(t *testing.T) {
 		}
 		t.Run(row[0], func(t *testing.T) {
 			scene, err := Scene(filepath.Join(shared, row[0]))
-			if compressed := strings.Contains(row[4], "_compression"); err != nil && (row[5] == "0" || compressed && strings.Contains(err.Error(), "_compression")) {
+			if compressed := strings.Contains(row[4], "KHR_draco"); err != nil && (row[5] == "0" || compressed && strings.Contains(err.Error(), "KHR_draco")) {
 				return
 			} else if err != nil {
 				t.Fatal(err)
