@@ -34,12 +34,15 @@ func widen(p *[3]float32) geom.Vec { return geom.V(float64(p[0]), float64(p[1]),
 // Solid reports whether a triangle with these corners can be hit: they are
 // finite and not on one line.
 func Solid(a, b, c *[3]float32) bool {
-	t := geom.Triangle{A: widen(a), B: widen(b), C: widen(c)}
-	return t.Solid()
+	p := widen(a)
+	return geom.Spans(widen(b).Sub(p), widen(c).Sub(p))
 }
 
 // Solid reports whether triangle i can be hit.
 func (g *Geometry) Solid(i int) bool {
+	if t := &g.Triangles[i]; g.Transform == nil {
+		return Solid(&g.Vertices[t[0]], &g.Vertices[t[1]], &g.Vertices[t[2]])
+	}
 	t := g.Triangle(i)
 	return t.Solid()
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,6 +24,9 @@ func measure(b *testing.B, args ...string) (stdout []byte) {
 	if bin == "" {
 		b.Skip("run ./build.sh bench")
 	}
+	// A child starts with its parent's peak, so that is reset.
+	debug.FreeOSMemory()
+	must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	var peak int64
 	for b.Loop() {
 		c := exec.Command(filepath.Join(bin, "rtbench"), args...)

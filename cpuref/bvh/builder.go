@@ -68,6 +68,7 @@ type worker struct {
 	slabs   [][]Node
 	used    int
 	scratch SplitScratch
+	sample  []Box
 }
 
 const (
@@ -126,7 +127,7 @@ func (b *Builder) subtree(w *worker, lo, hi int, f *forest) (*Node, *worker) {
 		f.cost[0], f.size = 0, 1
 		return n, w
 	}
-	mid := lo + split(prims, binsFor(len(prims)), float32(b.shape.LeafFloor), &w.scratch)
+	mid := lo + split(prims, sampled(prims, &w.sample), binsFor(len(prims)), float32(b.shape.LeafFloor), &w.scratch)
 	if mid == lo || mid == hi {
 		mid = (lo + hi) / 2
 	}

@@ -51,8 +51,8 @@ func TestFastSplitIsAsGoodAsThePortableOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		boxes := randomBoxes(rapid.Uint64().Draw(t, "seed"), rapid.IntRange(2, 600).Draw(t, "n"), 50)
 		var costs []float64
-		for _, f := range []func([]Box, int, float32, *SplitScratch) int{split, splitPortable} {
-			n := f(boxes, binsFor(len(boxes)), 1, new(SplitScratch))
+		for _, f := range []func([]Box, []Box, int, float32, *SplitScratch) int{split, splitPortable} {
+			n := f(boxes, boxes, binsFor(len(boxes)), 1, new(SplitScratch))
 			left, right := Union(boxes[:n]), Union(boxes[n:])
 			costs = append(costs, float64(left.Area())*float64(n)+float64(right.Area())*float64(len(boxes)-n))
 		}

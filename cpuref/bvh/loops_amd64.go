@@ -8,4 +8,4 @@ func boundAVX2(vertices *byte, triangles *byte, boxes *byte, n int)
 
 func unionAVX2(boxes *byte, n int, out *byte)
 
-func splitAVX2(boxes *byte, n int, bins int, floor float32, work *byte) int
+func splitAVX2(boxes *byte, n int, sample *byte, samples int, bins int, floor float32, work *byte) int

@@ -71,15 +71,15 @@ unionEnd4:
 	VZEROUPPER
 	RET
 
-// func splitAVX2(boxes *byte, n int, bins int, floor float32, work *byte) int
+// func splitAVX2(boxes *byte, n int, sample *byte, samples int, bins int, floor float32, work *byte) int
 // Requires: AVX, AVX2, BMI, FMA3
-TEXT ·splitAVX2(SB), NOSPLIT, $0-48
-	MOVQ      boxes+0(FP), AX
-	MOVQ      n+8(FP), CX
+TEXT ·splitAVX2(SB), NOSPLIT, $0-64
+	MOVQ      sample+16(FP), AX
+	MOVQ      samples+24(FP), CX
 	IMUL3Q    $+32, CX, CX
 	ADDQ      AX, CX
-	MOVQ      work+32(FP), DX
-	MOVQ      bins+16(FP), BX
+	MOVQ      work+48(FP), DX
+	MOVQ      bins+32(FP), BX
 	VMOVUPS   16(AX), X0
 	VSUBPS    (AX), X0, X0
 	VPERMILPS $0xa4, X0, X0
@@ -134,59 +134,81 @@ clear7:
 	JLT     clear7
 
 clearEnd8:
-	MOVQ AX, SI
-	CMPQ SI, CX
-	JGE  fillEnd10
+	MOVQ CX, CX
 
 fill9:
-	VMOVUPS    16(SI), X0
-	VSUBPS     (SI), X0, X0
+	SUBQ       $+32, CX
+	VMOVUPS    16(CX), X0
+	VSUBPS     (CX), X0, X0
 	VPERMILPS  $0xa4, X0, X0
 	VSUBPS     5120(DX), X0, X0
 	VMULPS     5136(DX), X0, X0
 	VMINPS     5152(DX), X0, X0
 	VCVTTPS2DQ X0, X0
 	VPSLLD     $0x04, X0, X0
-	VMOVUPS    (SI), Y1
-	VPEXTRD    $0x00, X0, DI
-	VMAXPS     (DX)(DI*8), Y1, Y2
-	VMOVUPS    Y2, (DX)(DI*8)
-	INCL       4096(DX)(DI*1)
-	VPEXTRD    $0x01, X0, DI
-	VMAXPS     32(DX)(DI*8), Y1, Y2
-	VMOVUPS    Y2, 32(DX)(DI*8)
-	INCL       4100(DX)(DI*1)
-	VPEXTRD    $0x02, X0, DI
-	VMAXPS     64(DX)(DI*8), Y1, Y0
-	VMOVUPS    Y0, 64(DX)(DI*8)
-	INCL       4104(DX)(DI*1)
-	ADDQ       $+32, SI
-	CMPQ       SI, CX
-	JLT        fill9
+	VMOVUPS    (CX), Y1
+	VPEXTRD    $0x00, X0, SI
+	VMAXPS     (DX)(SI*8), Y1, Y2
+	VMOVUPS    Y2, (DX)(SI*8)
+	INCL       4096(DX)(SI*1)
+	VPEXTRD    $0x01, X0, SI
+	VMAXPS     32(DX)(SI*8), Y1, Y2
+	VMOVUPS    Y2, 32(DX)(SI*8)
+	INCL       4100(DX)(SI*1)
+	VPEXTRD    $0x02, X0, SI
+	VMAXPS     64(DX)(SI*8), Y1, Y0
+	VMOVUPS    Y0, 64(DX)(SI*8)
+	INCL       4104(DX)(SI*1)
+	CMPQ       AX, CX
+	JEQ        filled10
+	VMOVUPS    16(AX), X0
+	VSUBPS     (AX), X0, X0
+	VPERMILPS  $0xa4, X0, X0
+	VSUBPS     5120(DX), X0, X0
+	VMULPS     5136(DX), X0, X0
+	VMINPS     5152(DX), X0, X0
+	VCVTTPS2DQ X0, X0
+	VPSLLD     $0x04, X0, X0
+	VMOVUPS    (AX), Y1
+	VPEXTRD    $0x00, X0, SI
+	VMAXPS     (DX)(SI*8), Y1, Y2
+	VMOVUPS    Y2, (DX)(SI*8)
+	INCL       4096(DX)(SI*1)
+	VPEXTRD    $0x01, X0, SI
+	VMAXPS     32(DX)(SI*8), Y1, Y2
+	VMOVUPS    Y2, 32(DX)(SI*8)
+	INCL       4100(DX)(SI*1)
+	VPEXTRD    $0x02, X0, SI
+	VMAXPS     64(DX)(SI*8), Y1, Y0
+	VMOVUPS    Y0, 64(DX)(SI*8)
+	INCL       4104(DX)(SI*1)
+	ADDQ       $+32, AX
+	CMPQ       AX, CX
+	JNE        fill9
 
-fillEnd10:
-	VBROADCASTSS floor+24(FP), X0
-	MOVQ         $0xff800000, SI
-	VMOVD        SI, X1
+filled10:
+	VBROADCASTSS floor+40(FP), X0
+	MOVQ         $0xff800000, AX
+	VMOVD        AX, X1
 	VBROADCASTSS X1, Y1
-	MOVQ         $0xff800000, SI
-	VMOVD        SI, X2
+	MOVQ         $0xff800000, AX
+	VMOVD        AX, X2
 	VBROADCASTSS X2, Y2
-	MOVQ         $0xff800000, SI
-	VMOVD        SI, X3
+	MOVQ         $0xff800000, AX
+	VMOVD        AX, X3
 	VBROADCASTSS X3, Y3
 	VXORPS       X4, X4, X4
-	MOVQ         BX, SI
+	MOVQ         BX, AX
 
 upper11:
-	SUBQ         $+16, SI
-	VMAXPS       (DX)(SI*8), Y1, Y1
+	SUBQ         $+16, AX
+	VMAXPS       (DX)(AX*8), Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X5
 	VADDPS       X1, X5, X5
-	VMAXPS       32(DX)(SI*8), Y2, Y2
+	VMAXPS       32(DX)(AX*8), Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X6
 	VADDPS       X2, X6, X6
-	VMAXPS       64(DX)(SI*8), Y3, Y3
+	VMAXPS       64(DX)(AX*8), Y3, Y3
 	VEXTRACTF128 $0x01, Y3, X7
 	VADDPS       X3, X7, X7
 	VUNPCKLPS    X6, X5, X8
@@ -197,47 +219,48 @@ upper11:
 	VUNPCKHPD    X9, X8, X8
 	VUNPCKLPD    X6, X5, X9
 	VUNPCKHPD    X6, X5, X5
-	VPADDD       4096(DX)(SI*1), X4, X4
+	VPADDD       4096(DX)(AX*1), X4, X4
 	VMULPS       X8, X7, X5
 	VADDPS       X8, X7, X6
 	VFMADD231PS  X9, X6, X5
 	VCVTDQ2PS    X4, X6
 	VMAXPS       X0, X6, X6
 	VMULPS       X6, X5, X5
-	VMOVUPS      X5, 4608(DX)(SI*1)
-	CMPQ         SI, $+16
+	VMOVUPS      X5, 4608(DX)(AX*1)
+	CMPQ         AX, $+16
 	JGT          upper11
-	MOVQ         $0xff800000, SI
-	VMOVD        SI, X1
+	MOVQ         $0xff800000, AX
+	VMOVD        AX, X1
 	VBROADCASTSS X1, Y1
-	MOVQ         $0xff800000, SI
-	VMOVD        SI, X2
+	MOVQ         $0xff800000, AX
+	VMOVD        AX, X2
 	VBROADCASTSS X2, Y2
-	MOVQ         $0xff800000, SI
-	VMOVD        SI, X3
+	MOVQ         $0xff800000, AX
+	VMOVD        AX, X3
 	VBROADCASTSS X3, Y3
 	VXORPS       X4, X4, X4
-	MOVQ         $0x7f800000, SI
-	VMOVD        SI, X5
+	MOVQ         $0x7f800000, AX
+	VMOVD        AX, X5
 	VBROADCASTSS X5, X5
 	VXORPS       X6, X6, X6
-	MOVQ         $0x00000001, SI
-	VMOVD        SI, X7
+	MOVQ         $0x00000001, AX
+	VMOVD        AX, X7
 	VBROADCASTSS X7, X7
 	VMOVUPS      X7, X8
-	SUBQ         $+16, BX
-	XORL         SI, SI
-	CMPQ         SI, BX
+	MOVQ         BX, AX
+	SUBQ         $+16, AX
+	XORL         CX, CX
+	CMPQ         CX, AX
 	JGE          lowerEnd13
 
 lower12:
-	VMAXPS       (DX)(SI*8), Y1, Y1
+	VMAXPS       (DX)(CX*8), Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X9
 	VADDPS       X1, X9, X9
-	VMAXPS       32(DX)(SI*8), Y2, Y2
+	VMAXPS       32(DX)(CX*8), Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X10
 	VADDPS       X2, X10, X10
-	VMAXPS       64(DX)(SI*8), Y3, Y3
+	VMAXPS       64(DX)(CX*8), Y3, Y3
 	VEXTRACTF128 $0x01, Y3, X11
 	VADDPS       X3, X11, X11
 	VUNPCKLPS    X10, X9, X12
@@ -248,20 +271,20 @@ lower12:
 	VUNPCKHPD    X13, X12, X12
 	VUNPCKLPD    X10, X9, X13
 	VUNPCKHPD    X10, X9, X9
-	VPADDD       4096(DX)(SI*1), X4, X4
+	VPADDD       4096(DX)(CX*1), X4, X4
 	VMULPS       X12, X11, X9
 	VADDPS       X12, X11, X10
 	VFMADD231PS  X13, X10, X9
 	VCVTDQ2PS    X4, X10
 	VMAXPS       X0, X10, X10
 	VMULPS       X10, X9, X9
-	VADDPS       4624(DX)(SI*1), X9, X9
+	VADDPS       4624(DX)(CX*1), X9, X9
 	VCMPPS       $0x11, X5, X9, X10
 	VBLENDVPS    X10, X8, X6, X6
 	VMINPS       X5, X9, X5
 	VPADDD       X7, X8, X8
-	ADDQ         $+16, SI
-	CMPQ         SI, BX
+	ADDQ         $+16, CX
+	CMPQ         CX, AX
 	JLT          lower12
 
 lowerEnd13:
@@ -271,41 +294,42 @@ lowerEnd13:
 	VPERMILPS    $0xaa, X5, X1
 	VMINPS       X1, X0, X0
 	VCMPPS       $0x00, X0, X5, X0
-	VMOVMSKPS    X0, BX
-	ANDL         $0x07, BX
-	TZCNTL       BX, BX
-	VMOVD        BX, X0
-	VBROADCASTSS X0, X0
-	VPERMILPS    X0, X6, X1
-	MOVQ         AX, BX
-	MOVQ         AX, SI
-	CMPQ         SI, CX
+	VMOVMSKPS    X0, AX
+	ANDL         $0x07, AX
+	TZCNTL       AX, AX
+	MOVQ         boxes+0(FP), CX
+	MOVQ         n+8(FP), BX
+	IMUL3Q       $+32, BX, BX
+	ADDQ         CX, BX
+	VCVTDQ2PS    X6, X0
+	VDIVPS       5136(DX), X0, X0
+	VADDPS       5120(DX), X0, X0
+	VMOVD        AX, X1
+	VBROADCASTSS X1, X1
+	VPERMILPS    X1, X0, X0
+	MOVQ         CX, DX
+	MOVQ         CX, SI
+	CMPQ         SI, BX
 	JGE          partitionEnd15
 
 partition14:
-	VMOVUPS    16(SI), X2
-	VSUBPS     (SI), X2, X2
-	VPERMILPS  $0xa4, X2, X2
-	VSUBPS     5120(DX), X2, X2
-	VMULPS     5136(DX), X2, X2
-	VMINPS     5152(DX), X2, X2
-	VCVTTPS2DQ X2, X2
-	VPERMILPS  X0, X2, X2
-	VPCMPGTD   X2, X1, X2
-	VMOVD      X2, DI
-	VMOVUPS    (SI), Y2
-	VMOVUPS    (BX), Y3
-	VMOVUPS    Y3, (SI)
-	VMOVUPS    Y2, (BX)
-	ANDL       $+32, DI
-	ADDQ       DI, BX
-	ADDQ       $+32, SI
-	CMPQ       SI, CX
-	JLT        partition14
+	VMOVSS   16(SI)(AX*4), X1
+	VSUBSS   (SI)(AX*4), X1, X1
+	VUCOMISS X0, X1
+	SBBL     DI, DI
+	VMOVUPS  (SI), Y1
+	VMOVUPS  (DX), Y2
+	VMOVUPS  Y2, (SI)
+	VMOVUPS  Y1, (DX)
+	ANDL     $+32, DI
+	ADDQ     DI, DX
+	ADDQ     $+32, SI
+	CMPQ     SI, BX
+	JLT      partition14
 
 partitionEnd15:
-	SUBQ AX, BX
-	SHRQ $0x05, BX
-	MOVQ BX, ret+40(FP)
+	SUBQ CX, DX
+	SHRQ $0x05, DX
+	MOVQ DX, ret+56(FP)
 	VZEROUPPER
 	RET

@@ -22,12 +22,23 @@ type Layout interface {
 	Shape() Shape
 	// Leaves returns the leaf rule for a mesh.
 	Leaves(m *Mesh) Leaves
-	// BLAS stores the tree of BLAS i. It is not called for one with nothing to
-	// hit. Calls with the same worker number never overlap.
-	BLAS(worker, i int, m *Mesh, prims []Box, root *Node)
+	// BLAS stores a bottom-level tree. It is not called for one with nothing to hit.
+	BLAS(Built)
 	// TLAS stores the top-level tree, whose leaves hold instance indices. root
 	// is nil if there is nothing to hit.
 	TLAS(root *Node)
+}
+
+// Built is the tree of one BLAS. Its memory is reused for the next.
+type Built struct {
+	Index int // in the scene
+	Mesh  *Mesh
+	Prims []Box
+	Root  *Node
+	// Calls with the same Worker never overlap. If Pool is not nil, no calls do,
+	// and its threads are free to help.
+	Worker int
+	Pool   *parallel.Pool
 }
 
 // outlineBoxes is how many boxes stand in for a BLAS when an instance is
@@ -85,7 +96,7 @@ func (b *meshBuilder) build(worker, index int, blas *scenes.BLAS) []geom.Box {
 	if root == nil {
 		return nil
 	}
-	b.layout.BLAS(worker, index, m, prims, root)
+	b.layout.BLAS(Built{index, m, prims, root, worker, b.pool})
 	return outline(root)
 }
 

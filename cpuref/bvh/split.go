@@ -26,32 +26,46 @@ func binsFor(n int) int {
 	return 8
 }
 
+// sampled returns the primitives that choose a split. A few thousand place the
+// plane well enough in a range so large that no single one matters.
+func sampled(prims []Box, buffer *[]Box) []Box {
+	const large, size = 1 << 16, 1 << 12
+	if len(prims) <= large {
+		return prims
+	}
+	*buffer = (*buffer)[:0]
+	for i := range size {
+		*buffer = append(*buffer, prims[i*len(prims)/size+i%16]) // the last term avoids keeping step with a grid
+	}
+	return *buffer
+}
+
 // splitPortable reorders prims so that the first n, which it returns, lie below
-// the plane of least SAH cost. A side counts as at least floor primitives,
+// the plane of least SAH cost for a sample of them. A side counts as at least floor primitives,
 // because a leaf costs the same however empty it is. It returns 0 if the
 // centres cannot be told apart.
-func splitPortable(prims []Box, bins int, floor float32, s *SplitScratch) int {
+func splitPortable(prims, sample []Box, bins int, floor float32, s *SplitScratch) int {
 	var low, scale [3]float32
 	for axis := range 3 {
-		lo, hi := prims[0].centre(axis), prims[0].centre(axis)
-		for i := range prims {
-			lo, hi = min(lo, prims[i].centre(axis)), max(hi, prims[i].centre(axis))
+		lo, hi := sample[0].centre(axis), sample[0].centre(axis)
+		for i := range sample {
+			lo, hi = min(lo, sample[i].centre(axis)), max(hi, sample[i].centre(axis))
 		}
 		low[axis], scale[axis] = lo, float32(bins)*0.999/(hi-lo)
 	}
 	bin := func(p *Box, axis int) int {
 		if x := (p.centre(axis) - low[axis]) * scale[axis]; x < float32(bins) {
-			return int(x)
+			return int(max(x, 0))
 		}
 		return bins - 1 // not a number: the axis is flat or too long
 	}
 	for b := range bins {
 		s.Boxes[b], s.Counts[b] = [4]Box{noBox(), noBox(), noBox()}, [4]int32{}
 	}
-	for i := range prims {
+	for i := range sample {
 		for axis := range 3 {
-			b := bin(&prims[i], axis)
-			s.Boxes[b][axis].merge(&prims[i])
+			b := bin(&sample[i], axis)
+			s.Boxes[b][axis].merge(&sample[i])
 			s.Counts[b][axis]++
 		}
 	}

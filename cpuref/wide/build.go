@@ -85,8 +85,8 @@ func (l *layout) Leaves(m *bvh.Mesh) bvh.Leaves {
 	}
 }
 
-func (l *layout) BLAS(worker, i int, _ *bvh.Mesh, _ []bvh.Box, root *bvh.Node) {
-	l.blases[i] = l.node(&l.writers[worker], root, InObject)
+func (l *layout) BLAS(b bvh.Built) {
+	l.blases[b.Index] = l.node(&l.writers[b.Worker], b.Root, InObject, b.Pool)
 }
 
 func (l *layout) TLAS(root *bvh.Node) {
@@ -96,12 +96,13 @@ func (l *layout) TLAS(root *bvh.Node) {
 		l.planes(words, nil)
 		return
 	}
-	top := l.node(&l.writers[0], root, 0)
+	top := l.node(&l.writers[0], root, 0, nil)
 	l.Root, l.Stack, l.Grain = top.ref, top.stack, grain(root)
 }
 
-// node writes the wide node at n and all below it.
-func (l *layout) node(w *writer, n *bvh.Node, space Ref) subtree {
+// node writes the wide node at n and all below it, its children in parallel if
+// there is a pool.
+func (l *layout) node(w *writer, n *bvh.Node, space Ref, pool *parallel.Pool) subtree {
 	var inTreeOrder, bySize [bvh.MaxWidth]*bvh.Node
 	var keys [bvh.MaxWidth]uint32
 	children := n.Children(l.Width, inTreeOrder[:0])
@@ -119,19 +120,36 @@ func (l *layout) node(w *writer, n *bvh.Node, space Ref) subtree {
 	ref, words := l.arena.alloc(&w.cursor, NodeVectors*l.Width)
 	l.planes(words, bySize[:len(children)])
 	storeOrder(words[NodeOrder*l.Width:], n, children, &lanes)
+	if pool != nil {
+		return subtree{ref | KindNode | space, len(children) + l.shared(words, slices.Clone(bySize[:len(children)]), pool)}
+	}
 	deepest := 0
 	for lane, c := range bySize[:len(children)] {
-		below := subtree{ref: c.Box.ID}
-		switch {
-		case !c.Leaf():
-			below = l.node(w, c, space)
-		case space != InObject:
-			below = l.instance(w, c.Box.ID)
-		}
-		words[NodeChildren*l.Width+lane] = below.ref
-		deepest = max(deepest, below.stack)
+		deepest = max(deepest, l.child(w, &words[NodeChildren*l.Width+lane], c, space))
 	}
 	return subtree{ref | KindNode | space, len(children) + deepest}
+}
+
+// child writes a node's child and its reference, and returns the stack that it needs.
+func (l *layout) child(w *writer, ref *Ref, c *bvh.Node, space Ref) int {
+	below := subtree{ref: c.Box.ID}
+	switch {
+	case !c.Leaf():
+		below = l.node(w, c, space, nil)
+	case space != InObject:
+		below = l.instance(w, c.Box.ID)
+	}
+	*ref = below.ref
+	return below.stack
+}
+
+// shared is child for all the children of a BLAS's root, on a pool.
+func (l *layout) shared(words []uint32, children []*bvh.Node, pool *parallel.Pool) int {
+	stacks := make([]int, len(children))
+	pool.For(len(children), 1, func(worker, lane, _ int) {
+		stacks[lane] = l.child(&l.writers[worker], &words[NodeChildren*l.Width+lane], children[lane], InObject)
+	})
+	return slices.Max(stacks)
 }
 
 func (l *layout) planes(words []uint32, children []*bvh.Node) {

@@ -84,11 +84,11 @@ func (l *layout) Leaves(m *bvh.Mesh) bvh.Leaves {
 	}
 }
 
-func (l *layout) BLAS(worker, i int, m *bvh.Mesh, prims []bvh.Box, root *bvh.Node) {
-	w := &l.writers[worker]
-	w.words, w.blas, w.mesh, w.prims = w.words[:0], l.tlas.BLASes[i], m, prims
-	w.deepest = max(w.deepest, l.format.tree(w, root))
-	l.BLASes[i] = slices.Clone(w.words)
+func (l *layout) BLAS(b bvh.Built) {
+	w := &l.writers[b.Worker]
+	w.words, w.blas, w.mesh, w.prims = w.words[:0], l.tlas.BLASes[b.Index], b.Mesh, b.Prims
+	w.deepest = max(w.deepest, l.format.tree(w, b.Root))
+	l.BLASes[b.Index] = slices.Clone(w.words)
 }
 
 func (l *layout) TLAS(root *bvh.Node) {

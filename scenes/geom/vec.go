@@ -90,9 +90,13 @@ type Triangle struct{ A, B, C Vec }
 func (t *Triangle) Normal() Vec { return t.B.Sub(t.A).Cross(t.C.Sub(t.A)) }
 
 // Solid reports whether the corners are finite and not on one line.
-func (t *Triangle) Solid() bool {
-	n := t.B.Sub(t.A).Cross(t.C.Sub(t.A)).MaxAbs()
-	return n > 0 && n <= math.MaxFloat64
+func (t *Triangle) Solid() bool { return Spans(t.B.Sub(t.A), t.C.Sub(t.A)) }
+
+// Spans reports whether two edges between float32 points are finite and not parallel.
+func Spans(a, b Vec) bool {
+	x, y, z := Mul(a.Y, b.Z)-Mul(a.Z, b.Y), Mul(a.Z, b.X)-Mul(a.X, b.Z), Mul(a.X, b.Y)-Mul(a.Y, b.X)
+	area := math.Abs(x) + math.Abs(y) + math.Abs(z)
+	return area > 0 && area <= math.MaxFloat64
 }
 
 // At returns the point that weights the second corner by u and the third by v.

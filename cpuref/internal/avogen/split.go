@@ -28,8 +28,8 @@ func filled(w lanes, x float32) vec { return w.splat(load64(U32(math.Float32bits
 // boxes is an array of boxes, of which there is at least one.
 type boxes struct{ first, end gp }
 
-func boxesParameter() boxes {
-	b := boxes{parameter("boxes"), parameter("n")}
+func boxesParameter(first, count string) boxes {
+	b := boxes{parameter(first), parameter(count)}
 	IMUL3Q(I32(boxBytes), b.end, b.end)
 	ADDQ(b.first, b.end)
 	return b
@@ -45,7 +45,7 @@ func centre(box Mem) vec { return quad.shuffle(quad.sub(quad.load(box.Offset(16)
 
 func emitUnion() {
 	TEXT("unionAVX2", NOSPLIT, "func(boxes *byte, n int, out *byte)")
-	all := boxesParameter()
+	all := boxesParameter("boxes", "n")
 	union := avx2.load(Mem{Base: all.first})
 	all.each("union", func(box Mem) { VMAXPS(box, union, union) })
 	VMOVUPS(union, Mem{Base: parameter("out")})
@@ -55,7 +55,7 @@ func emitUnion() {
 func emitBound() {
 	TEXT("boundAVX2", NOSPLIT, "func(vertices, triangles, boxes *byte, n int)")
 	vertices, triangle, sign := parameter("vertices"), parameter("triangles"), quad.splat(load64(U32(1<<31)))
-	boxesParameter().each("bound", func(box Mem) {
+	boxesParameter("boxes", "n").each("bound", func(box Mem) {
 		var v [3]vec
 		for i := range v {
 			index := load32(Mem{Base: triangle, Disp: 4 * i})
@@ -80,12 +80,13 @@ type splitter struct {
 const countsRow = int(unsafe.Sizeof(scratch.Counts[0]))
 
 func emitSplit() {
-	TEXT("splitAVX2", NOSPLIT, "func(boxes *byte, n, bins int, floor float32, work *byte) int")
-	s := splitter{boxes: boxesParameter(), work: parameter("work"), bins: parameter("bins")}
+	TEXT("splitAVX2", NOSPLIT, "func(boxes *byte, n int, sample *byte, samples, bins int, floor float32, work *byte) int")
+	s := splitter{boxes: boxesParameter("sample", "samples"), work: parameter("work"), bins: parameter("bins")}
 	s.measure()
 	IMUL3Q(I32(countsRow), s.bins, s.bins)
 	s.fill()
 	axis, bin := s.sweep()
+	s.boxes = boxesParameter("boxes", "n")
 	Store(s.partition(axis, bin), ReturnIndex(0))
 	end()
 }
@@ -126,7 +127,7 @@ func (s *splitter) fill() {
 		}
 		VMOVUPS(zero, s.row(unsafe.Offsetof(scratch.Counts), bin))
 	})
-	s.each("fill", func(box Mem) {
+	add := func(box Mem) {
 		bins, whole := quad.apply(VPSLLD, U8(4), s.bin(box)), avx2.load(box)
 		for axis := range 3 {
 			bin := GP64()
@@ -135,7 +136,20 @@ func (s *splitter) fill() {
 			VMOVUPS(avx2.max(whole, bounds), bounds)
 			INCL(s.row(unsafe.Offsetof(scratch.Counts), bin).Offset(4 * axis))
 		}
-	})
+	}
+	// Neighbours tend to share a bin and so wait for each other's stores. Two
+	// walks, from both ends, overlap.
+	front, back, next, out := load64(s.first), load64(s.end), label("fill"), label("filled")
+	here(next)
+	SUBQ(I32(boxBytes), back)
+	add(Mem{Base: back})
+	CMPQ(front, back)
+	JEQ(out)
+	add(Mem{Base: front})
+	ADDQ(I32(boxBytes), front)
+	CMPQ(front, back)
+	JNE(next)
+	here(out)
 }
 
 // side returns a function that adds a bin to one side of a plane on every axis,
@@ -160,9 +174,9 @@ func (s *splitter) side(floor vec) func(bin gp) vec {
 	}
 }
 
-// sweep returns the axis and first upper bin of the cheapest plane. The bin is
-// 0 if there is none.
-func (s *splitter) sweep() (axis, bin vec) {
+// sweep returns the axis of the cheapest plane, and for each axis the first bin
+// above its best plane, or 0 if it has none.
+func (s *splitter) sweep() (axis gp, bin vec) {
 	floor := XMM()
 	address, _ := Param("floor").Resolve()
 	VBROADCASTSS(address.Addr, floor)
@@ -188,17 +202,21 @@ func (s *splitter) sweep() (axis, bin vec) {
 	cheapest := quad.min(quad.min(quad.spread(best, 0), quad.spread(best, 1)), quad.spread(best, 2))
 	first := signs(quad.compare(best, equal, cheapest).Register)
 	TZCNTL(first.As32(), first.As32())
-	axis = quad.splat(first)
-	return axis, quad.apply(VPERMILPS, axis, bestBin)
+	return first, bestBin
 }
 
 // partition moves the boxes below the plane to the front, without a branch,
 // and returns their number.
-func (s *splitter) partition(axis, bin vec) gp {
+func (s *splitter) partition(axis gp, bin vec) gp {
+	planes := quad.add(quad.div(quad.apply(VCVTDQ2PS, bin), at(s.work, unsafe.Offsetof(scratch.Scale))), at(s.work, unsafe.Offsetof(scratch.Low)))
+	plane := quad.apply(VPERMILPS, quad.splat(axis), planes)
 	front := load64(s.first)
 	s.each("partition", func(box Mem) {
-		below := GP64()
-		VMOVD(quad.greaterInt(bin, quad.apply(VPERMILPS, axis, s.bin(box))).Register, below.As32())
+		c, below := XMM(), GP64()
+		VMOVSS(box.Offset(16).Idx(axis, 4), c)
+		VSUBSS(box.Idx(axis, 4), c, c)
+		VUCOMISS(plane, c)
+		SBBL(below.As32(), below.As32())
 		this, other := avx2.load(box), avx2.load(Mem{Base: front})
 		VMOVUPS(other, box)
 		VMOVUPS(this, Mem{Base: front})
