@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"math"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -178,4 +179,25 @@ func TestRandomScenes(t *testing.T) {
 		right(t, oracle.New(tlas), set, hits[0])
 		right(t, oracle.New(tlas), occlusion(set), hits[1])
 	})
+}
+
+// The wave kernel lets a few rays of a group stand for the rest.
+func TestKernelsAreNotMisledByAnInvalidNeighbour(t *testing.T) {
+	tlas := hard.Of([]scenes.Geometry{hard.Sphere(4)}, geom.Identity(), geom.Scaling(geom.V(1.1, 1.1, 1.1)))
+	r := geom.NewRand(1, 0)
+	var rays []scenes.Ray
+	for _, bits := range []uint32{0x7fc00000, 0xffc00000, 0x7f800000, 0xff800000, 0x7f7fffff} {
+		for _, place := range []int{0, 128, 255} {
+			for i := range 256 {
+				ray := scenes.Ray{Origin: [3]float32{0.9, float32(i) / 4096, 0}, Direction: r.Sphere().Narrow(), TMax: 0.5}
+				if i == place {
+					ray.Origin[2] = math.Float32frombits(bits)
+				}
+				rays = append(rays, ray)
+			}
+		}
+	}
+	if rate := harness.HitRate(agree(t, tlas, scenes.NewRaySet(rays))[0]); rate < 0.3 {
+		t.Errorf("hit rate %v", rate)
+	}
 }

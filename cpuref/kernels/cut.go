@@ -52,9 +52,11 @@ func (c *cutter) cut(rays []scenes.Ray) state.Cut {
 	}
 	middle := &rays[n/2]
 	point, reach := geom.Widen(middle.Origin), everywhere
-	if length := float64(middle.TMax) * geom.Widen(middle.Direction).Len(); length < math.MaxFloat32 {
-		// Short rays need only what is near. One that leaves this box starts at the root.
-		reach = geom.Box{Lo: point, Hi: point}.Padded(length + min(length, max(gap(0, n/2), gap(n/2, n-1))))
+	// Short rays need only what is near. One that leaves this box starts at the root.
+	length := float64(middle.TMax) * geom.Widen(middle.Direction).Len()
+	near := geom.Box{Lo: point, Hi: point}.Padded(length + min(length, max(gap(0, n/2), gap(n/2, n-1))))
+	if near.Lo.Finite() && near.Hi.Finite() && !near.Empty() { // the rays that it comes from may be endless or invalid
+		reach = near
 	}
 	if c.serves(point, reach) {
 		return c.last
