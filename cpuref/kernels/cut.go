@@ -47,7 +47,8 @@ func (c *cutter) cut(rays []scenes.Ray) state.Cut {
 	n := len(rays)
 	gap := func(i, j int) float64 { return geom.Widen(rays[i].Origin).Sub(geom.Widen(rays[j].Origin)).MaxAbs() }
 	// Origins are coherent if neighbours are much closer than rays far apart in the group.
-	if n < state.PacketRays || 4*min(gap(n/2+2, n/2+3), gap(n/4+2, n/4+3)) > min(gap(0, n/2), gap(n/4, n-1), gap(n/2, n-1)) {
+	// The two pairs are out of step, so that both cannot straddle a tile's rows.
+	if n < state.PacketRays || 4*min(gap(n/2+2, n/2+3), gap(n/4+5, n/4+6)) > min(gap(0, n/2), gap(n/4, n-1), gap(n/2, n-1)) {
 		return state.Cut{First: c.tree.Root}
 	}
 	middle := &rays[n/2]
