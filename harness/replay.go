@@ -43,7 +43,7 @@ func checkOnly(only []int, n int) error {
 }
 
 // replay returns the command that runs a row's first wrong rays again.
-func (s *session) replay(r *row, kernel string) string {
+func (s *runner) replay(r *row, kernel string) string {
 	args := []string{"rtbench", "run", r.Scene, "--rays", r.Rays, "--only", RayList(r.Verdict), "--backend", r.Backend,
 		"--size", fmt.Sprintf("%dx%d", s.Workload.Width, s.Workload.Height), "--seed", fmt.Sprint(s.Workload.Seed)}
 	for _, option := range [][2]string{{"--cpu-kernel", s.Choice.CPUKernel}, {"--build", s.Build.Preference}} {

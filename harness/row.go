@@ -77,7 +77,7 @@ type row struct {
 	judged xxh3.Uint128 // the hash of the last hits that were judged
 }
 
-func (s *session) newRow(scene *results.Scene, t *backends.Target, full, c *course) *row {
+func (s *runner) newRow(scene *results.Scene, t *backends.Target, full, c *course) *row {
 	r := &row{target: t, stage: s.stage, course: c, Measurement: results.Measurement{
 		Scene: scene.Name, SceneHash: scene.Hash, Rays: machine.Anonymous(c.name), RaysHash: c.hash,
 		RayCount: len(c.set.Rays), FullRayCount: len(full.set.Rays), HitRate: HitRate(full.want),

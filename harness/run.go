@@ -66,7 +66,7 @@ func (p *Plan) Run(ctx context.Context) (*results.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Plan: p, targets: targets, result: &results.Run{
+	s := &runner{Plan: p, targets: targets, result: &results.Run{
 		SchemaVersion: results.SchemaVersion, Started: time.Now().UTC().Truncate(time.Second), Machine: machine.Describe(),
 		Settings: results.Settings{
 			WorkloadVersion: workload.Version, Width: p.Workload.Width, Height: p.Workload.Height, Seed: p.Workload.Seed,
@@ -90,8 +90,8 @@ func (p *Plan) Run(ctx context.Context) (*results.Run, error) {
 	return s.result, cmp.Or(ctx.Err(), err)
 }
 
-// session is a plan in progress.
-type session struct {
+// runner is a plan in progress.
+type runner struct {
 	*Plan
 	targets []*backends.Target
 	result  *results.Run
@@ -109,14 +109,14 @@ type entry struct {
 	refusal    error    // why it cannot build the scene
 }
 
-func (s *session) progress(doing string) {
+func (s *runner) progress(doing string) {
 	if s.Progress != nil {
 		s.Progress(s.step, len(s.Scenes)*(1+len(s.Rays)*(1+len(s.targets)*(1+s.Rounds))), doing)
 	}
 	s.step++
 }
 
-func (s *session) scene(ctx context.Context, name string) (err error) {
+func (s *runner) scene(ctx context.Context, name string) (err error) {
 	s.progress(name + ": loading")
 	scene, err := load.Scene(name)
 	if err != nil {
@@ -145,7 +145,7 @@ func (s *session) scene(ctx context.Context, name string) (err error) {
 
 // start returns a target with the scene built. One that has failed on earlier
 // rays is started again; one that could not build the scene is not.
-func (s *session) start(ctx context.Context, i int) (*contender, error) {
+func (s *runner) start(ctx context.Context, i int) (*contender, error) {
 	e := &s.entries[i]
 	if e.contender == nil && e.refusal == nil {
 		if e.contender, e.refusal = s.fastest(ctx, s.stage, s.targets[i], e.kernels); e.refusal == nil {
@@ -155,7 +155,7 @@ func (s *session) start(ctx context.Context, i int) (*contender, error) {
 	return e.contender, e.refusal
 }
 
-func (s *session) stop(i int) error {
+func (s *runner) stop(i int) error {
 	c := s.entries[i].contender
 	if s.entries[i].contender = nil; c == nil {
 		return nil
@@ -165,7 +165,7 @@ func (s *session) stop(i int) error {
 
 // rays measures one ray set. Back ends take turns round by round, so that what
 // else the machine does falls on all alike.
-func (s *session) rays(ctx context.Context, scene *results.Scene, name string) error {
+func (s *runner) rays(ctx context.Context, scene *results.Scene, name string) error {
 	label := scene.Name + ", " + name + ": "
 	s.progress(label + "making rays")
 	full, err := newCourse(s.stage, name, s.Only)
